@@ -65,6 +65,7 @@ final class CatalogCodec {
         .varint(file.rawBytes())
         .varint(file.lastBlock())
         .varint(file.rows());
+    write(out, file.bounds());
     out.varint(file.bloomBytes()).i32(file.bloomChecksum());
     out.varint(file.earliestPut()).varint(file.maxTimestamp()).flag(file.versionMarkers());
     out.varint(file.sequenceOffset());
@@ -145,6 +146,7 @@ final class CatalogCodec {
         in.varint(),
         in.varint(),
         in.varint(),
+        readRange(in),
         in.count(),
         in.i32(),
         in.varint(),

@@ -38,6 +38,9 @@ public final class Entry implements Cell {
   final long ttl;
   final CellKind kind;
 
+  /** The qualifier's first bytes, padded with zeros. They settle most comparisons. */
+  private final long qualifierHead;
+
   Entry(
       byte[] row,
       byte[] data,
@@ -59,6 +62,7 @@ public final class Entry implements Cell {
     this.sequence = sequence;
     this.ttl = ttl;
     this.kind = kind;
+    qualifierHead = Decoder.head(data, qualifierOffset, qualifierLength);
   }
 
   /** Returns the cell that an edit with a timestamp of its own makes. */
@@ -95,11 +99,28 @@ public final class Entry implements Cell {
         row, data, qualifierOffset, qualifierLength, 0, 0, Long.MIN_VALUE, 0, FOREVER, kind);
   }
 
-  public static int compare(Entry a, Entry b) {
-    int order = Boolean.compare(b.kind.isFamilyWide(), a.kind.isFamilyWide());
-    if (order == 0) {
-      order = a.compareQualifier(b.data, b.qualifierOffset, b.qualifierLength);
+  /**
+   * The first part of {@link #ORDER}. A family's erases count as one column, and its markers as
+   * another.
+   */
+  public static int compareColumns(Entry a, Entry b) {
+    if (a.kind.isFamilyWide() || b.kind.isFamilyWide()) {
+      return Integer.compare(a.rank(), b.rank());
     }
+    if (a.qualifierHead != b.qualifierHead) {
+      return Long.compareUnsigned(a.qualifierHead, b.qualifierHead);
+    }
+    return Math.min(a.qualifierLength, b.qualifierLength) <= Long.BYTES
+        ? Integer.compare(a.qualifierLength, b.qualifierLength)
+        : a.compareQualifier(b.data, b.qualifierOffset, b.qualifierLength);
+  }
+
+  private int rank() {
+    return kind == CellKind.ERASE_FAMILY ? 0 : kind.isFamilyWide() ? 1 : 2;
+  }
+
+  public static int compare(Entry a, Entry b) {
+    int order = compareColumns(a, b);
     if (order == 0) {
       order = Long.compare(b.timestamp, a.timestamp);
     }
@@ -128,6 +149,11 @@ public final class Entry implements Cell {
    */
   public long sequence() {
     return sequence;
+  }
+
+  /** Returns whether this is a put with no TTL of its own. */
+  public boolean isPlainPut() {
+    return kind == CellKind.PUT && ttl == FOREVER;
   }
 
   /** Returns whether the cell's own TTL has run out. */
@@ -195,19 +221,10 @@ public final class Entry implements Cell {
   @Override
   public boolean sameColumn(Cell other) {
     Entry that = (Entry) other;
-    int last = qualifierLength - 1;
-    // Neighbouring columns mostly differ here.
-    if (qualifierLength != that.qualifierLength
-        || (last >= 0 && data[qualifierOffset + last] != that.data[that.qualifierOffset + last])) {
-      return false;
-    }
-    return Arrays.equals(
-        data,
-        qualifierOffset,
-        qualifierOffset + qualifierLength,
-        that.data,
-        that.qualifierOffset,
-        that.qualifierOffset + that.qualifierLength);
+    return qualifierHead == that.qualifierHead
+        && qualifierLength == that.qualifierLength
+        && (qualifierLength <= Long.BYTES
+            || compareQualifier(that.data, that.qualifierOffset, qualifierLength) == 0);
   }
 
   @Override

@@ -1,12 +1,13 @@
 package io.stele.engine.internal.cell;
 
+import static java.util.Objects.requireNonNull;
+
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /** Several sources as one. They are few, so it compares them in turn and keeps no heap. */
-public final class MergedSource implements Source {
+public final class MergedSource extends Source {
   private final Source[] sources;
   private final int direction;
 
@@ -14,8 +15,6 @@ public final class MergedSource implements Source {
   private final Source[] onRow;
 
   private int onRowCount;
-  private byte @Nullable [] row;
-  private @Nullable Entry cell;
   private int cellOwner;
 
   private MergedSource(List<Source> sources, boolean reversed) {
@@ -28,11 +27,6 @@ public final class MergedSource implements Source {
   /** Merges sources that were opened in one direction and have not moved. */
   public static Source of(List<Source> sources, boolean reversed) {
     return sources.size() == 1 ? sources.get(0) : new MergedSource(sources, reversed);
-  }
-
-  @Override
-  public byte @Nullable [] row() {
-    return row;
   }
 
   @Override
@@ -55,13 +49,20 @@ public final class MergedSource implements Source {
   }
 
   @Override
-  public @Nullable Entry cell() {
-    return cell;
+  public void nextCell() throws IOException {
+    onRow[cellOwner].nextCell();
+    pickCell();
   }
 
   @Override
-  public void nextCell() throws IOException {
-    onRow[cellOwner].nextCell();
+  public void nextColumn() throws IOException {
+    Entry column = requireNonNull(cell);
+    for (int i = 0; i < onRowCount; i++) {
+      Entry own = onRow[i].cell();
+      if (own != null && own.sameColumn(column)) {
+        onRow[i].nextColumn();
+      }
+    }
     pickCell();
   }
 

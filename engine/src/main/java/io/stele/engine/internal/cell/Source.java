@@ -8,26 +8,37 @@ import org.jspecify.annotations.Nullable;
  * that it was opened with, and the cells of each in {@link Entry#ORDER}. It starts on its first
  * row's first cell, and only moves onward. Past the end, only {@link #row} may be called.
  */
-public interface Source {
-  /** Returns the current row, or null past the end. */
-  byte @Nullable [] row();
+public abstract class Source {
+  // Fields, since a merge asks for them several times for each cell.
+  protected byte @Nullable [] row;
+  protected @Nullable Entry cell;
 
-  void nextRow() throws IOException;
+  /** Returns the current row, or null past the end. */
+  public final byte @Nullable [] row() {
+    return row;
+  }
+
+  public abstract void nextRow() throws IOException;
 
   /** Moves to {@code row} or the first row beyond. It must lie beyond the current row. */
-  void seekRow(byte[] row) throws IOException;
+  public abstract void seekRow(byte[] row) throws IOException;
 
   /** Returns the current cell, or null when the row has no more. */
-  @Nullable Entry cell();
+  public final @Nullable Entry cell() {
+    return cell;
+  }
 
   /** Moves on from the current cell, which must exist. */
-  void nextCell() throws IOException;
+  public abstract void nextCell() throws IOException;
+
+  /** Moves past the column of the current cell, which must exist and not be family-wide. */
+  public abstract void nextColumn() throws IOException;
 
   /** Moves within the row to the first cell at or after {@code key}, unless it is there or past. */
-  void seekCell(Entry key) throws IOException;
+  public abstract void seekCell(Entry key) throws IOException;
 
   /** Estimates the heap that it keeps in blocks. Any thread may ask. */
-  default long heapBytes() {
+  public long heapBytes() {
     return 0;
   }
 }

@@ -26,6 +26,21 @@ public final class Decoder {
     return (long) Encoder.LONG.get(array, offset);
   }
 
+  /**
+   * Returns up to eight bytes, padded with zeros, as a number that sorts as they do if taken as
+   * unsigned.
+   */
+  public static long head(byte[] array, int offset, int length) {
+    if (length == 0) {
+      return 0;
+    }
+    long word =
+        array.length - offset >= Long.BYTES
+            ? i64(array, offset)
+            : i64(Arrays.copyOfRange(array, offset, offset + Long.BYTES), 0);
+    return length >= Long.BYTES ? word : word & ~(-1L >>> (Byte.SIZE * length));
+  }
+
   public byte[] array() {
     return array;
   }

@@ -3,6 +3,7 @@ package io.stele.engine.internal.lmdb;
 import io.stele.engine.StoreException;
 import java.io.Closeable;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -93,16 +94,15 @@ public final class LmdbReader implements Closeable {
 
   /** Where a value lies in the map. It is good for as long as its reader is open. */
   public static final class Value {
-    private final long address;
-    private final int size;
+    /** Unlike a native copy, a buffer turns a fault in the map into an error instead of a crash. */
+    private final ByteBuffer bytes;
 
     private Value(Span span) {
-      address = span.address;
-      size = span.size;
+      bytes = Span.MEMORY.newDirectByteBuffer(span.address, span.size);
     }
 
     public int size() {
-      return size;
+      return bytes.capacity();
     }
   }
 
@@ -138,16 +138,15 @@ public final class LmdbReader implements Closeable {
 
     /** Copies part of a value to the heap. */
     public byte[] copy(Value value, int offset, int length) {
-      Objects.checkFromIndexSize(offset, length, value.size);
+      Objects.checkFromIndexSize(offset, length, value.size());
       byte[] bytes = new byte[length];
-      Span.MEMORY.getByteArray(value.address + offset, bytes, 0, length);
+      value.bytes.get(offset, bytes);
       return bytes;
     }
 
     /** Reads a big-endian long from a value. */
     public long i64(Value value, int offset) {
-      Objects.checkFromIndexSize(offset, Long.BYTES, value.size);
-      return Long.reverseBytes(Span.MEMORY.getLong(value.address + offset));
+      return value.bytes.getLong(offset);
     }
 
     private Position position() {

@@ -6,7 +6,6 @@ import io.stele.engine.internal.cell.RowKey;
 import io.stele.engine.internal.cell.RowRange;
 import io.stele.engine.internal.cell.Source;
 import java.util.Collections;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -75,7 +74,7 @@ public final class Memtable {
   }
 
   /** Opens one row as it was at log position {@code end}, or returns null if it is not here. */
-  public @Nullable Source openRow(long familyId, RowKey key, long end) {
+  public @Nullable MemtableSource openRow(long familyId, RowKey key, long end) {
     MemtableRow row = find(familyId, key);
     return row == null
         ? null
@@ -127,20 +126,15 @@ public final class Memtable {
     if (row == null) {
       return false;
     }
-    Entry marker = first(row, Entry.key(EMPTY, timestamp, CellKind.DELETE_FAMILY));
-    if (marker != null && marker.kind().isFamilyWide() && marker.timestamp() == timestamp) {
+    Columns columns = row.columns();
+    Entry marker = columns.ceiling(Entry.key(EMPTY, timestamp, CellKind.DELETE_FAMILY));
+    if (marker != null && marker.timestamp() == timestamp) {
       return true;
     }
-    Entry same = first(row, Entry.key(qualifier, timestamp, CellKind.DELETE_COLUMN));
+    Entry same = columns.ceiling(Entry.key(qualifier, timestamp, CellKind.DELETE_COLUMN));
     return same != null
         && same.timestamp() == timestamp
-        && same.compareQualifier(qualifier) == 0
         && (distinct || same.kind() != CellKind.PUT);
-  }
-
-  private static @Nullable Entry first(MemtableRow row, Entry key) {
-    Iterator<Entry> cells = row.cellsFrom(key);
-    return cells.hasNext() ? cells.next() : null;
   }
 
   private @Nullable MemtableRow find(long familyId, RowKey key) {

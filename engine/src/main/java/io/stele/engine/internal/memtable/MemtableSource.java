@@ -1,20 +1,27 @@
 package io.stele.engine.internal.memtable;
 
+import static java.util.Objects.requireNonNull;
+
 import io.stele.engine.internal.cell.Entry;
 import io.stele.engine.internal.cell.Source;
 import java.util.Collections;
 import java.util.Iterator;
+import java.util.List;
 import java.util.NavigableMap;
 import org.jspecify.annotations.Nullable;
 
 /** A memtable's cells that were written before a log position. */
-final class MemtableSource implements Source {
+public final class MemtableSource extends Source {
   private final NavigableMap<byte[], MemtableRow> range;
   private final long end;
   private Iterator<MemtableRow> rows;
-  private @Nullable MemtableRow row;
-  private Iterator<Entry> cells = Collections.emptyIterator();
-  private @Nullable Entry cell;
+
+  private @Nullable Columns columns;
+
+  /** The chains after the current one. */
+  private Iterator<Version> chains = Collections.emptyIterator();
+
+  private @Nullable Version current;
 
   /** Reads {@code range}, which is in the wanted direction, starting with {@code rows}. */
   MemtableSource(NavigableMap<byte[], MemtableRow> range, Iterator<MemtableRow> rows, long end) {
@@ -25,22 +32,18 @@ final class MemtableSource implements Source {
   }
 
   @Override
-  public byte @Nullable [] row() {
-    return row == null ? null : row.key;
-  }
-
-  @Override
   public void nextRow() {
     while (rows.hasNext()) {
-      row = rows.next();
-      cells = row.cells();
-      nextCell();
-      if (cell != null) {
+      MemtableRow next = rows.next();
+      row = next.key;
+      columns = next.columns();
+      chains = columns.from(null);
+      moveTo(null);
+      if (current != null) {
         return;
       }
     }
     row = null;
-    cell = null;
   }
 
   @Override
@@ -55,28 +58,55 @@ final class MemtableSource implements Source {
   }
 
   @Override
-  public @Nullable Entry cell() {
-    return cell;
+  public void nextCell() {
+    moveTo(requireNonNull(current).older);
   }
 
   @Override
-  public void nextCell() {
-    while (cells.hasNext()) {
-      cell = cells.next();
-      if (cell.sequence() < end) {
-        return;
-      }
-    }
-    cell = null;
+  public void nextColumn() {
+    moveTo(null);
   }
 
   @Override
   public void seekCell(Entry key) {
-    while (row != null && cell != null && Entry.compare(cell, key) < 0) {
-      if (row.canSeek()) {
-        cells = row.cellsFrom(key);
-      }
+    if (current != null && Entry.compareColumns(current.cell, key) < 0) {
+      chains = requireNonNull(columns).from(key);
+      moveTo(null);
+    }
+    while (current != null && Entry.compare(current.cell, key) < 0) {
       nextCell();
     }
+  }
+
+  /**
+   * Returns whether nothing in the current row can hide a put, and each of these columns has its
+   * newest with {@code after < timestamp < before}.
+   */
+  public boolean hasNewestBetween(List<byte[]> qualifiers, long after, long before) {
+    Columns cells = requireNonNull(columns);
+    for (byte[] qualifier : qualifiers) {
+      Version newest = inView(cells.first(Entry.startOf(qualifier)));
+      if (newest == null || newest.cell.timestamp() <= after || newest.cell.timestamp() >= before) {
+        return false;
+      }
+    }
+    return cells.hasOnlyPlainPuts();
+  }
+
+  /** Moves to the first cell in view from a link on, going on to later chains if need be. */
+  private void moveTo(@Nullable Version link) {
+    current = inView(link);
+    while (current == null && chains.hasNext()) {
+      current = inView(chains.next());
+    }
+    cell = current == null ? null : current.cell;
+  }
+
+  private @Nullable Version inView(@Nullable Version from) {
+    Version link = from;
+    while (link != null && link.cell.sequence() >= end) {
+      link = link.older;
+    }
+    return link;
   }
 }

@@ -34,6 +34,7 @@ public final class ProcessLock {
   }
 
   private static final int SPINS = 200;
+  private static final long SPIN_NANOS = 20_000;
   private static final long SHORTEST_PAUSE_MICROS = 20;
   private static final long LONGEST_PAUSE_MICROS = 1000;
 
@@ -69,7 +70,7 @@ public final class ProcessLock {
               + name
               + " lock cannot make a call that needs it");
     }
-    if (!local.tryLock()) {
+    if (!local.tryLock() && !spinForThread()) {
       awaitThreads();
     }
     boolean held = false;
@@ -150,6 +151,18 @@ public final class ProcessLock {
     if (closed) {
       throw lockFile.closedException();
     }
+  }
+
+  /** A write holds the lock for less time than it takes to put a thread to sleep and wake it. */
+  private boolean spinForThread() {
+    for (long start = System.nanoTime();
+        !local.hasQueuedThreads() && System.nanoTime() - start < SPIN_NANOS; ) {
+      Thread.onSpinWait();
+      if (!local.isLocked() && local.tryLock()) {
+        return true;
+      }
+    }
+    return false;
   }
 
   @SuppressWarnings("LockNotBeforeTry") // The caller unlocks.

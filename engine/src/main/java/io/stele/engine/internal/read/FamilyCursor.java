@@ -16,9 +16,6 @@ import org.jspecify.annotations.Nullable;
  * is given only those that no erase has removed.
  */
 public abstract class FamilyCursor implements Cursor {
-  /** Stepping over a few versions is cheaper than a seek in every source. */
-  private static final int STEPS_BEFORE_SEEK = 3;
-
   private static final Entry AFTER_FAMILY_ERASES =
       Entry.key(new byte[0], Entry.ERASE_TIMESTAMP, CellKind.DELETE_FAMILY);
 
@@ -37,6 +34,7 @@ public abstract class FamilyCursor implements Cursor {
 
   private byte @Nullable [] row;
   private boolean rowStarted;
+  private boolean familyWideCells;
   private int nextWanted;
 
   /** A cell of the column that the source was last in, or null before the row's first column. */
@@ -76,6 +74,13 @@ public abstract class FamilyCursor implements Cursor {
         : new TimestampCursor(source, family, read, scope);
   }
 
+  /** Returns whether a column shows at most the newest of its live puts. */
+  public static boolean showsNewestOnly(Family family, Read read) {
+    return !read.isRaw()
+        && !family.writeOrder()
+        && Math.min(read.versions(), family.rule().versionLimit()) == 1;
+  }
+
   /** Estimates the heap that it keeps in blocks. Any thread may ask. */
   public final long heapBytes() {
     return source.heapBytes();
@@ -86,6 +91,14 @@ public abstract class FamilyCursor implements Cursor {
 
   /** Takes a family-wide delete marker, newest first. Returns whether older ones still matter. */
   abstract boolean addFamilyMarker(Entry marker);
+
+  /**
+   * Returns whether a column shows its first cell and no other, in a row with no family-wide cell.
+   * False is always safe.
+   */
+  boolean isWholeAnswer(Entry first) {
+    return false;
+  }
 
   /** Forgets the column before. {@link #take} now yields the new one's cells. */
   abstract void startColumn() throws IOException;
@@ -171,13 +184,24 @@ public abstract class FamilyCursor implements Cursor {
     if (!enterRow()) {
       return null;
     }
-    do {
+    while (true) {
       Entry cell = columnOpen ? nextInColumn() : null;
       if (cell != null) {
         return cell;
       }
-    } while (enterColumn());
-    return null;
+      columnOpen = false;
+      Entry first = wanted.isEmpty() ? firstOfNextColumn() : firstOfNextWantedColumn();
+      if (first == null) {
+        return null;
+      }
+      column = first;
+      if (!familyWideCells && isWholeAnswer(first)) {
+        return first;
+      }
+      columnOpen = true;
+      deletes.startColumn();
+      startColumn();
+    }
   }
 
   @Override
@@ -216,6 +240,7 @@ public abstract class FamilyCursor implements Cursor {
     if (!rowStarted) {
       rowStarted = true;
       nextWanted = 0;
+      familyWideCells = false;
       column = null;
       columnOpen = false;
       scope.countRead(row);
@@ -230,6 +255,7 @@ public abstract class FamilyCursor implements Cursor {
     for (Entry cell = source.cell();
         cell != null && cell.kind().isFamilyWide();
         cell = source.cell()) {
+      familyWideCells = true;
       if (cell.kind() == CellKind.ERASE_FAMILY) {
         deletes.add(cell);
         source.seekCell(AFTER_FAMILY_ERASES);
@@ -241,29 +267,13 @@ public abstract class FamilyCursor implements Cursor {
     }
   }
 
-  private boolean enterColumn() throws IOException {
-    columnOpen = false;
-    Entry first = wanted.isEmpty() ? firstOfNextColumn() : firstOfNextWantedColumn();
-    if (first == null) {
-      return false;
-    }
-    column = first;
-    columnOpen = true;
-    deletes.startColumn();
-    startColumn();
-    return true;
-  }
-
   private @Nullable Entry firstOfNextColumn() throws IOException {
     Entry cell = source.cell();
-    for (int steps = 0; cell != null && inColumn(cell); steps++, cell = source.cell()) {
-      if (steps < STEPS_BEFORE_SEEK) {
-        source.nextCell();
-      } else {
-        source.seekCell(cell.endOfColumn());
-      }
+    if (cell == null || !inColumn(cell)) {
+      return cell;
     }
-    return cell;
+    source.nextColumn();
+    return source.cell();
   }
 
   private @Nullable Entry firstOfNextWantedColumn() throws IOException {

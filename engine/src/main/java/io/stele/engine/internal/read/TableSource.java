@@ -12,10 +12,9 @@ import io.stele.engine.internal.tablet.TabletFiles;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /** One family's files across a table's tablets. Only the current tablet's are open. */
-public final class TableSource implements Source {
+public final class TableSource extends Source {
   private final Table table;
   private final String family;
   private final RowRange range;
@@ -47,11 +46,6 @@ public final class TableSource implements Source {
   }
 
   @Override
-  public byte @Nullable [] row() {
-    return tablet.row();
-  }
-
-  @Override
   public void nextRow() throws IOException {
     tablet.nextRow();
     skipEmptyTablets();
@@ -75,18 +69,21 @@ public final class TableSource implements Source {
   }
 
   @Override
-  public @Nullable Entry cell() {
-    return tablet.cell();
+  public void nextCell() throws IOException {
+    tablet.nextCell();
+    cell = tablet.cell();
   }
 
   @Override
-  public void nextCell() throws IOException {
-    tablet.nextCell();
+  public void nextColumn() throws IOException {
+    tablet.nextColumn();
+    cell = tablet.cell();
   }
 
   @Override
   public void seekCell(Entry key) throws IOException {
     tablet.seekCell(key);
+    cell = tablet.cell();
   }
 
   @Override
@@ -99,6 +96,8 @@ public final class TableSource implements Source {
       index += reversed ? -1 : 1;
       tablet = open(range);
     }
+    row = tablet.row();
+    cell = tablet.cell();
   }
 
   private boolean hasNextTablet() {
@@ -113,7 +112,8 @@ public final class TableSource implements Source {
     List<Source> sources = new ArrayList<>();
     for (Slice slice : table.tablets().get(index).slices(family)) {
       RowRange part = slice.range().intersect(bounds);
-      if (!part.isEmpty() && slice.file().maxTimestamp() >= minTimestamp) {
+      if (!part.intersect(slice.file().bounds()).isEmpty()
+          && slice.file().maxTimestamp() >= minTimestamp) {
         sources.add(files.get(slice.file()).openRange(part, reversed, true));
       }
     }

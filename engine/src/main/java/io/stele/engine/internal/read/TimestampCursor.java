@@ -10,8 +10,26 @@ import org.jspecify.annotations.Nullable;
 
 /** The usual reading: a marker hides puts by their timestamps, whenever they were written. */
 final class TimestampCursor extends LiveCursor {
+  private final boolean newestOnly;
+
+  /** The greatest age at which the rule keeps a column's newest put. */
+  private final long oldestKept;
+
   TimestampCursor(Source source, Family family, Read read, ReadScope scope) {
     super(source, family, read, scope);
+    newestOnly = showsNewestOnly(family, read);
+    oldestKept = family.rule().oldestKept(0);
+  }
+
+  /** Whatever could hide a put sorts before it. */
+  @Override
+  boolean isWholeAnswer(Entry first) {
+    long timestamp = first.timestamp();
+    return newestOnly
+        && first.isPlainPut()
+        && timestamp >= minTimestamp
+        && timestamp < maxTimestamp
+        && now - timestamp <= oldestKept;
   }
 
   @Override

@@ -11,6 +11,7 @@ import java.util.List;
 public final class LogSync {
   private final Parts parts;
   private final Follower follower;
+  private final SyncGroup group = new SyncGroup(this::syncPublished);
 
   public LogSync(Parts parts, Follower follower) {
     this.parts = parts;
@@ -24,19 +25,18 @@ public final class LogSync {
 
   /** Makes the log survive a power loss up to a published position. */
   public void syncTo(long position) throws IOException {
-    if (parts.page().synced() >= position) {
-      return;
+    if (parts.page().synced() < position) {
+      group.await(() -> parts.page().synced() >= position);
     }
-    synchronized (this) {
-      long synced = parts.page().synced();
-      if (synced < position) {
-        checkHealthy();
-        long end = parts.page().logEnd();
-        sync(follower.latest().memtables(), synced);
-        checkHealthy();
-        parts.page().raiseSynced(end);
-      }
-    }
+  }
+
+  private void syncPublished() throws IOException {
+    checkHealthy();
+    long synced = parts.page().synced();
+    long end = parts.page().logEnd();
+    sync(follower.latest().memtables(), synced);
+    checkHealthy();
+    parts.page().raiseSynced(end);
   }
 
   /** Throws if an fsync has failed: the system may have dropped what it could not write. */

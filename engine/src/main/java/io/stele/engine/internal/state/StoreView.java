@@ -13,6 +13,7 @@ import io.stele.engine.internal.cell.RowKey;
 import io.stele.engine.internal.cell.RowRange;
 import io.stele.engine.internal.cell.Source;
 import io.stele.engine.internal.memtable.Memtable;
+import io.stele.engine.internal.memtable.MemtableSource;
 import io.stele.engine.internal.read.FamilyCursor;
 import io.stele.engine.internal.read.ReadScope;
 import io.stele.engine.internal.read.TableSource;
@@ -99,12 +100,37 @@ public final class StoreView implements View {
     for (Memtable memtable : state.memtables()) {
       addIfAny(sources, memtable.openRow(family.id(), row, end));
     }
-    for (Slice slice : table.tabletOf(row.bytes()).slices(family.name())) {
+    List<Slice> slices = table.tabletOf(row.bytes()).slices(family.name());
+    if (sources.size() == 1
+        && sources.get(0) instanceof MemtableSource recent
+        && answersAlone(recent, slices, family, read)) {
+      return;
+    }
+    for (Slice slice : slices) {
       if (slice.file().maxTimestamp() >= read.minTimestamp()
+          && slice.file().bounds().contains(row.bytes())
           && slice.range().contains(row.bytes())) {
         addIfAny(sources, parts.files().get(slice.file()).openRow(row));
       }
     }
+  }
+
+  /**
+   * Returns whether a row of a memtable has a put in each wanted column that is newer than all in
+   * the files.
+   */
+  private static boolean answersAlone(
+      MemtableSource recent, List<Slice> slices, StoredFamily family, Read read) {
+    if (slices.isEmpty()
+        || read.columns().isEmpty()
+        || !FamilyCursor.showsNewestOnly(family.family(), read)) {
+      return false;
+    }
+    long newestInFiles = 0;
+    for (Slice slice : slices) {
+      newestInFiles = Math.max(newestInFiles, slice.file().maxTimestamp());
+    }
+    return recent.hasNewestBetween(read.columns(), newestInFiles, read.maxTimestamp());
   }
 
   private void openRange(

@@ -1,5 +1,7 @@
 package io.stele.engine.internal.tablet;
 
+import io.stele.engine.internal.cell.RowRange;
+
 /**
  * What the catalog knows of a tablet file.
  *
@@ -8,6 +10,7 @@ package io.stele.engine.internal.tablet;
  * @param storedBytes the size of all blocks; a block's address is the size of those before it
  * @param rawBytes the same before compression
  * @param lastBlock the address of the last block
+ * @param bounds holds all its rows, and may be wider than they are
  * @param earliestPut the lowest timestamp of a put, or {@link Long#MAX_VALUE}
  * @param maxTimestamp the highest timestamp of any cell
  * @param versionMarkers whether it holds a marker that deletes a single timestamp
@@ -22,6 +25,7 @@ public record FileInfo(
     long rawBytes,
     long lastBlock,
     long rows,
+    RowRange bounds,
     int bloomBytes,
     int bloomChecksum,
     long earliestPut,
@@ -37,6 +41,7 @@ public record FileInfo(
         rawBytes,
         lastBlock,
         rows,
+        bounds,
         bloomBytes,
         bloomChecksum,
         earliestPut,

@@ -12,7 +12,7 @@ import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
 /** A range of a tablet file's rows. It holds one block at a time. */
-final class FileSource implements Source {
+final class FileSource extends Source {
   private final TabletFile file;
   private final RowRange range;
   private final boolean reversed;
@@ -25,9 +25,6 @@ final class FileSource implements Source {
   private @Nullable Decoder cells;
   private int cellsEnd;
 
-  private byte @Nullable [] row;
-  private @Nullable Entry cell;
-
   FileSource(TabletFile file, RowRange range, boolean reversed, boolean cache) throws IOException {
     this.file = file;
     this.range = range;
@@ -38,11 +35,6 @@ final class FileSource implements Source {
     } else {
       moveToCeiling(range.from());
     }
-  }
-
-  @Override
-  public byte @Nullable [] row() {
-    return row;
   }
 
   @Override
@@ -73,11 +65,6 @@ final class FileSource implements Source {
   }
 
   @Override
-  public @Nullable Entry cell() {
-    return cell;
-  }
-
-  @Override
   public void nextCell() throws IOException {
     Decoder in = requireNonNull(cells);
     if (in.position() < cellsEnd) {
@@ -86,6 +73,15 @@ final class FileSource implements Source {
       enterPart(file.block(block.nextAddress(), cache), 0);
     } else {
       cell = null;
+    }
+  }
+
+  @Override
+  public void nextColumn() throws IOException {
+    Entry column = requireNonNull(cell);
+    nextCell();
+    if (cell != null && cell.sameColumn(column)) {
+      seekCell(column.endOfColumn());
     }
   }
 

@@ -3,8 +3,10 @@ package io.stele.engine.internal.tablet;
 import static java.util.Objects.requireNonNull;
 
 import io.stele.engine.CellKind;
+import io.stele.engine.Read;
 import io.stele.engine.internal.cell.Entry;
 import io.stele.engine.internal.cell.RowKey;
+import io.stele.engine.internal.cell.RowRange;
 import io.stele.engine.internal.io.Checksums;
 import io.stele.engine.internal.io.Disk;
 import io.stele.engine.internal.io.Encoder;
@@ -24,6 +26,9 @@ import java.util.Optional;
 public final class TabletWriter implements Closeable {
   private static final int PACK_BYTES = 1 << 20;
 
+  /** How much of the first and the last row the catalog holds. */
+  private static final int BOUND_BYTES = 128;
+
   private final Path path;
   private final FileName name;
   private final LmdbWriter lmdb;
@@ -32,6 +37,7 @@ public final class TabletWriter implements Closeable {
   private final Encoder pack = new Encoder(32 << 10);
   private long packAddress;
   private long lastBlock;
+  private byte[] firstRow = {};
   private byte[] row = {};
   private long rows;
   private long earliestPut = Long.MAX_VALUE;
@@ -57,6 +63,7 @@ public final class TabletWriter implements Closeable {
     row = cell.sharedRow();
     if (newRow) {
       bloom.add(new RowKey(row));
+      firstRow = rows == 0 ? row : firstRow;
       rows++;
     }
     block.add(cell, sequence, newRow);
@@ -91,6 +98,7 @@ public final class TabletWriter implements Closeable {
             block.rawBytes(),
             lastBlock,
             rows,
+            bounds(),
             filter.length,
             Checksums.of(filter, 0, filter.length),
             earliestPut,
@@ -99,6 +107,16 @@ public final class TabletWriter implements Closeable {
             0);
     finished = true;
     return Optional.of(info);
+  }
+
+  private RowRange bounds() {
+    return new RowRange(
+        shorten(firstRow),
+        row.length <= BOUND_BYTES ? Read.after(row) : new Read().prefix(shorten(row)).to());
+  }
+
+  private static byte[] shorten(byte[] key) {
+    return Arrays.copyOf(key, Math.min(key.length, BOUND_BYTES));
   }
 
   private void finishBlock(boolean rowGoesOn) throws IOException {

@@ -101,6 +101,9 @@ final class FamilyReader {
    * @return true if it has left the row, false if the sink is full and the row has more
    */
   boolean read(@Nullable Sink sink, boolean maySplit) throws IOException {
+    if (filter == null && sink != null && selection.offset() == 0 && selection.limit() < 0) {
+      return copy(sink, maySplit);
+    }
     long bytes = 0;
     boolean inRow = true;
     while (true) {
@@ -137,6 +140,24 @@ final class FamilyReader {
       }
       inRow = filter == null || move(filter, verdict, cell);
     }
+  }
+
+  /** Does what {@link #read} does when all cells are wanted. */
+  private boolean copy(Sink sink, boolean maySplit) throws IOException {
+    long bytes = 0;
+    KeyValue cell = peek();
+    ahead = null;
+    for (; cell != null; cell = cells.next()) {
+      if (maySplit && sink.wantsPause()) {
+        ahead = cell;
+        return false;
+      }
+      sink.add(cell);
+      bytes += cell.getLength() + Bytes.SIZEOF_INT;
+      checkSize(cell, bytes);
+    }
+    nextRow();
+    return true;
   }
 
   private void checkSize(KeyValue cell, long bytes) throws RowTooBigException {
