@@ -65,6 +65,7 @@ final class Capacity implements Callable<Integer> {
         checkAll(table, rows);
         printTime(out, "Scan and check every byte", start, rows);
         try (Client client = stele.client(TABLE)) {
+          long awaited = Machine.pagesAwaited();
           Latency gets =
               Latency.of(
                   () -> client.get(id(ThreadLocalRandom.current().nextLong(rows))), gigabytes);
@@ -72,6 +73,10 @@ final class Capacity implements Callable<Integer> {
               Locale.ROOT,
               "| Random gets, on one thread | %,.0f a second |%n",
               gets.nanos().getTotalCount() / gets.seconds());
+          out.printf(
+              Locale.ROOT,
+              "| Waits for the disk in each get | %.2f |%n",
+              (double) (Machine.pagesAwaited() - awaited) / gets.nanos().getTotalCount());
         }
       }
       out.printf("| Peak heap, garbage included | %d MiB |%n", heap.peak() >> 20);

@@ -12,6 +12,11 @@ final class Machine {
   private static final OperatingSystemMXBean SYSTEM =
       ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class);
   private static final Path CPU_INFO = Path.of("/proc/cpuinfo");
+  private static final Path PROCESS_STATUS = Path.of("/proc/self/stat");
+
+  /** Counted from the end of the command's name. */
+  private static final int MAJOR_FAULTS_FIELD = 10;
+
   private static final double IDLE_PROCESSORS = 0.3;
 
   private Machine() {}
@@ -60,5 +65,18 @@ final class Machine {
         .map(line -> line.substring(line.indexOf(':') + 1).strip())
         .findFirst()
         .orElse(SYSTEM.getArch());
+  }
+
+  /**
+   * Returns how often this process has had to wait for a mapped page to come from the disk; 0 where
+   * Linux's count is missing.
+   */
+  static long pagesAwaited() throws IOException {
+    if (!Files.exists(PROCESS_STATUS)) {
+      return 0;
+    }
+    String status = Files.readString(PROCESS_STATUS);
+    return Long.parseLong(
+        status.substring(status.lastIndexOf(')')).split(" ", -1)[MAJOR_FAULTS_FIELD]);
   }
 }

@@ -9,6 +9,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ThreadLocalRandom;
 import org.apache.hadoop.hbase.client.Durability;
+import org.apache.hadoop.hbase.client.ResultScanner;
 import org.apache.hadoop.hbase.client.Table;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -54,10 +55,13 @@ final class Scaling implements Callable<Integer> {
               "%.2f×",
               load(large, 10 * rows) / smallLoad);
           Trial many = gets(large, 10 * rows);
+          readAll(small);
+          long awaited = Machine.pagesAwaited();
           compare(
               "Cost of a get, at ten times the data",
               () -> few.run(1, seconds),
               () -> many.run(1, seconds));
+          print("Waits for the disk in those rounds", "%,d", Machine.pagesAwaited() - awaited);
           print("Gets a second on one thread, in the larger store", "%,.0f", many.run(1, seconds));
         }
       }
@@ -82,7 +86,17 @@ final class Scaling implements Callable<Integer> {
     return time / count;
   }
 
-  private Trial gets(HBaseApi stele, long count) throws ExecutionException, InterruptedException {
+  /** Brings back the pages that the system has dropped since the load. */
+  private static void readAll(HBaseApi stele) throws IOException {
+    try (Table table = stele.table(TABLE);
+        ResultScanner scanner = table.getScanner(Rows.FAMILY, Rows.qualifier(0))) {
+      scanner.forEach(row -> {});
+    }
+  }
+
+  private Trial gets(HBaseApi stele, long count)
+      throws IOException, ExecutionException, InterruptedException {
+    readAll(stele);
     Trial trial =
         new Trial(
             stele,

@@ -100,7 +100,7 @@ public final class Compactor {
       throws IOException {
     for (byte[] row = range.from(); row != null && RowRange.below(row, range.to()); ) {
       lock.lock();
-      try (StoreView view = shop.follower().view()) {
+      try (StoreView view = shop.follower().filesView()) {
         Table table = view.catalog().table(tableName);
         Tablet tablet = table.tabletOf(row);
         int count = tablet.slices(familyName).size();
@@ -131,7 +131,7 @@ public final class Compactor {
   private boolean runAndUnlock(Function<Catalog, Optional<Job>> choice, Work work)
       throws IOException {
     Optional<Job> job;
-    try (StoreView view = shop.follower().view()) {
+    try (StoreView view = shop.follower().filesView()) {
       job = choice.apply(view.catalog());
       if (job.isPresent()) {
         runInBackground(view, job.get(), work);

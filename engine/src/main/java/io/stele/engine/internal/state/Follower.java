@@ -59,6 +59,21 @@ public final class Follower {
     return levelView(time);
   }
 
+  /**
+   * Pins the catalog and its files alone, for long work that must not keep flushed memtables on the
+   * heap.
+   */
+  public synchronized StoreView filesView() throws IOException {
+    PinnedCatalog pinned = catchUp().pinned();
+    pinned.retain();
+    return new StoreView(
+        parts,
+        this,
+        new State(pinned, List.of()),
+        pinned.catalog.floor(),
+        parts.clock().getAsLong());
+  }
+
   /** Pins the store as it is now, with even a segment that is still empty among its memtables. */
   public StoreView levelView() throws IOException {
     return levelView(parts.clock().getAsLong());

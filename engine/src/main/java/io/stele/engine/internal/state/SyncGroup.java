@@ -1,10 +1,11 @@
 package io.stele.engine.internal.state;
 
+import io.stele.engine.internal.process.Pause;
 import java.io.IOException;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.Condition;
-import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Lets threads share fsyncs. One runs at a time. A caller that finds none under way first gives the
@@ -12,7 +13,7 @@ import java.util.function.BooleanSupplier;
  * into two halves that take turns.
  */
 final class SyncGroup {
-  private static final long LONGEST_WAIT_NANOS = TimeUnit.MILLISECONDS.toNanos(2);
+  private static final long LONGEST_WAIT_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
 
   /** Makes all that is published when it starts durable. */
   @FunctionalInterface
@@ -21,21 +22,23 @@ final class SyncGroup {
   }
 
   private final Sync sync;
-  private final ReentrantLock lock = new ReentrantLock();
-  private final Condition finished = lock.newCondition();
 
-  // All guarded by the lock.
+  // All guarded by this.
   private boolean running;
+
+  /**
+   * Ends with the fsync under way, or else the next. Unlike a condition, it wakes all its waiters
+   * at once.
+   */
+  private CompletableFuture<Boolean> finished = new CompletableFuture<>();
 
   /** Callers since the last fsync began. */
   private int arrived;
 
-  /**
-   * Until when the next fsync waits for the callers of the last, and how many have yet to return.
-   */
+  // For how many callers the next fsync waits, until when, and which of them watches the time.
+  private int expected;
   private long waitUntil = System.nanoTime();
-
-  private int awaited;
+  private @Nullable Thread timekeeper;
 
   SyncGroup(Sync sync) {
     this.sync = sync;
@@ -43,52 +46,51 @@ final class SyncGroup {
 
   /** Returns once a condition holds, which any fsync that starts from now on brings about. */
   void await(BooleanSupplier durable) throws IOException {
-    boolean interrupted = false;
-    lock.lock();
-    try {
+    synchronized (this) {
       arrived++;
-      awaited--;
-
-      while (!durable.getAsBoolean()) {
-        long wait = awaited > 0 ? waitUntil - System.nanoTime() : 0;
-        if (running) {
-          finished.awaitUninterruptibly();
-        } else if (wait <= 0) {
-          lead();
-        } else {
-          try {
-            finished.awaitNanos(wait);
-          } catch (InterruptedException e) {
-            interrupted = true;
-          }
+    }
+    for (boolean keepsTime = false; keepsTime || !durable.getAsBoolean(); ) {
+      CompletableFuture<Boolean> round;
+      long wait = 0;
+      int served = -1;
+      synchronized (this) {
+        round = finished;
+        long left = arrived < expected ? waitUntil - System.nanoTime() : 0;
+        if (!running && left <= 0) {
+          running = true;
+          served = arrived;
+          arrived = 0;
+        } else if (!running && (timekeeper == null || timekeeper.equals(Thread.currentThread()))) {
+          timekeeper = Thread.currentThread();
+          wait = left;
         }
       }
-    } finally {
-      lock.unlock();
-      if (interrupted) {
-        Thread.currentThread().interrupt();
+      if (served >= 0) {
+        lead(round, served);
+      } else if (wait > 0) {
+        Pause.micros(1 + wait / 1000);
+      } else {
+        round.join();
       }
+      keepsTime = wait > 0 && !round.isDone();
     }
   }
 
-  /** Runs an fsync, for which it lets go of the lock. */
-  @SuppressWarnings("LockNotBeforeTry") // The caller unlocks.
-  private void lead() throws IOException {
-    int served = arrived;
-    arrived = 0;
-    running = true;
+  private void lead(CompletableFuture<Boolean> round, int served) throws IOException {
     long start = System.nanoTime();
-    lock.unlock();
     try {
       sync.run();
     } finally {
-      lock.lock();
-      running = false;
       long now = System.nanoTime();
-      // Waiting for longer than an fsync takes could not pay.
-      waitUntil = now + Math.min(now - start, LONGEST_WAIT_NANOS);
-      awaited = served;
-      finished.signalAll();
+      synchronized (this) {
+        running = false;
+        finished = new CompletableFuture<>();
+        expected = served + arrived;
+        // Waiting for longer than an fsync takes could not pay.
+        waitUntil = now + Math.min(now - start, LONGEST_WAIT_NANOS);
+        timekeeper = null;
+      }
+      round.complete(true);
     }
   }
 }
