@@ -7,6 +7,7 @@ import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.locks.ReentrantLock;
@@ -15,7 +16,6 @@ import org.lmdbjava.Cursor;
 import org.lmdbjava.Dbi;
 import org.lmdbjava.Env;
 import org.lmdbjava.EnvFlags;
-import org.lmdbjava.GetOp;
 import org.lmdbjava.LmdbException;
 import org.lmdbjava.Txn;
 
@@ -28,14 +28,17 @@ public final class LmdbReader implements Closeable {
       Math.min(32, Integer.highestOneBit(Runtime.getRuntime().availableProcessors() * 4));
 
   private final Env<Span> env;
-  private final Dbi<Span> dbi;
+  private final MappedTree tree;
+  private final List<Pair> leadingPairs = new ArrayList<>();
   private final Lane[] lanes = new Lane[LANES];
 
   /** Written with every lane held. */
   private boolean closed;
 
-  /** Maps a file whose {@link TreePages} have been checked. */
-  public LmdbReader(Path path, long length) throws IOException {
+  /**
+   * Maps a file whose {@link TreePages} have been checked, and lists its pairs before {@code end}.
+   */
+  public LmdbReader(Path path, long length, byte[] end) throws IOException {
     Lmdb.await();
     Env<Span> opened = null;
     try {
@@ -47,7 +50,17 @@ public final class LmdbReader implements Closeable {
                   EnvFlags.MDB_NOSUBDIR,
                   EnvFlags.MDB_NOLOCK,
                   EnvFlags.MDB_RDONLY_ENV);
-      dbi = opened.openDbi((byte[]) null);
+      Dbi<Span> dbi = opened.openDbi((byte[]) null);
+      try (Txn<Span> txn = opened.txnRead();
+          Cursor<Span> cursor = dbi.openCursor(txn)) {
+        boolean more = cursor.first();
+        tree = new MappedTree(cursor.key().address, opened.stat().pageSize, length);
+        for (;
+            more && Arrays.compareUnsigned(cursor.key().toArray(), end) < 0;
+            more = cursor.next()) {
+          leadingPairs.add(new Pair(cursor.key().toArray(), new Value(cursor.val())));
+        }
+      }
     } catch (LmdbException e) {
       if (opened != null) {
         opened.close();
@@ -56,6 +69,11 @@ public final class LmdbReader implements Closeable {
     }
     env = opened;
     Arrays.setAll(lanes, i -> new Lane());
+  }
+
+  /** Returns the pairs that were listed on opening. */
+  public List<Pair> leadingPairs() {
+    return Collections.unmodifiableList(leadingPairs);
   }
 
   /** Takes a lane, which the caller must close, or returns null if the file has been closed. */
@@ -84,7 +102,7 @@ public final class LmdbReader implements Closeable {
     try {
       if (!closed) {
         closed = true;
-        Arrays.stream(lanes).forEach(Lane::release);
+
         env.close();
       }
     } finally {
@@ -109,31 +127,13 @@ public final class LmdbReader implements Closeable {
   /** A key with its value. */
   public record Pair(byte[] key, Value value) {}
 
-  private record Position(Txn<Span> txn, Cursor<Span> cursor, Span key) {}
-
   /** One thread's way into the map. Every copy is checked against its value's bounds. */
   public final class Lane implements AutoCloseable {
     private final ReentrantLock lock = new ReentrantLock();
-    private @Nullable Position position;
 
     /** Returns the first key at or after {@code key}. */
     public byte @Nullable [] ceilingKey(byte[] key) {
-      Position at = position();
-      return at.cursor.get(at.key.setKey(key), GetOp.MDB_SET_RANGE)
-          ? at.cursor.key().toArray()
-          : null;
-    }
-
-    /** Returns the pairs that sort before {@code end}. */
-    public List<Pair> pairsBefore(byte[] end) {
-      Cursor<Span> cursor = position().cursor;
-      List<Pair> pairs = new ArrayList<>();
-      for (boolean more = cursor.first();
-          more && Arrays.compareUnsigned(cursor.key().toArray(), end) < 0;
-          more = cursor.next()) {
-        pairs.add(new Pair(cursor.key().toArray(), new Value(cursor.val())));
-      }
-      return pairs;
+      return tree.ceilingKey(key);
     }
 
     /** Copies part of a value to the heap. */
@@ -147,22 +147,6 @@ public final class LmdbReader implements Closeable {
     /** Reads a big-endian long from a value. */
     public long i64(Value value, int offset) {
       return value.bytes.getLong(offset);
-    }
-
-    private Position position() {
-      if (position == null) {
-        Txn<Span> txn = env.txnRead();
-        position = new Position(txn, dbi.openCursor(txn), Span.allocateKey());
-      }
-      return position;
-    }
-
-    private void release() {
-      if (position != null) {
-        position.cursor.close();
-        position.txn.close();
-        position.key.free();
-      }
     }
 
     @Override

@@ -18,6 +18,10 @@ import java.util.zip.CRC32C;
  * before it sees the file. The layouts are those of {@code mdb.c} in LMDB 0.9, on 64 bits.
  */
 public final class TreePages {
+  // Offsets in a node.
+  static final int KEY_LENGTH = 6;
+  static final int KEY = 8;
+
   private static final int PAGE_HEADER = 16;
   private static final int FLAGS = 10;
   private static final int NODES_END = 12;
@@ -36,16 +40,11 @@ public final class TreePages {
       if (pageSize < 512 || pageSize > MAX_PAGE_SIZE) {
         throw new DamagedStoreException(path, "its page size reads " + pageSize);
       }
-      ByteBuffer first = read(file, 0, pageSize);
-      ByteBuffer second = read(file, pageSize, pageSize);
+      ByteBuffer metas = read(file, 0, 2 * pageSize);
       CRC32C crc = new CRC32C();
-      crc.update(first.duplicate());
-      crc.update(second.duplicate());
-      ByteBuffer meta =
-          first.getLong(META_TRANSACTION) < second.getLong(META_TRANSACTION) ? second : first;
-
+      crc.update(metas.duplicate());
       long pageCount = file.length() / pageSize;
-      Deque<Long> pending = new ArrayDeque<>(List.of(meta.getLong(META_ROOT)));
+      Deque<Long> pending = new ArrayDeque<>(List.of(root(metas, pageSize)));
       for (long visited = 0; !pending.isEmpty(); visited++) {
         long number = pending.remove();
         if (number < 0 || number >= pageCount || visited + pending.size() > pageCount) {
@@ -54,20 +53,40 @@ public final class TreePages {
         }
         ByteBuffer page = read(file, number * pageSize, pageSize);
         crc.update(page.duplicate());
-        if ((page.getShort(FLAGS) & BRANCH) != 0) {
-          for (int slot = PAGE_HEADER; slot < page.getChar(NODES_END); slot += Character.BYTES) {
-            // A branch node starts with its child's number, in 48 bits.
-            int node = page.getChar(slot);
-            pending.add(
-                Integer.toUnsignedLong(page.getInt(node))
-                    | (long) page.getChar(node + Integer.BYTES) << 32);
-          }
+        for (int i = 0; isBranch(page, 0) && i < nodeCount(page, 0); i++) {
+          pending.add(child(page, node(page, 0, i)));
         }
       }
       return (int) crc.getValue();
     } catch (EOFException | IndexOutOfBoundsException e) {
       throw new DamagedStoreException(path, "a page of its index cannot be read");
     }
+  }
+
+  /** Returns the root's number, from the later of the two meta pages. */
+  static long root(ByteBuffer file, int pageSize) {
+    int meta =
+        file.getLong(META_TRANSACTION) < file.getLong(pageSize + META_TRANSACTION) ? pageSize : 0;
+    return file.getLong(meta + META_ROOT);
+  }
+
+  static boolean isBranch(ByteBuffer pages, int page) {
+    return (pages.getShort(page + FLAGS) & BRANCH) != 0;
+  }
+
+  static int nodeCount(ByteBuffer pages, int page) {
+    return (pages.getChar(page + NODES_END) - PAGE_HEADER) / Character.BYTES;
+  }
+
+  /** Returns where one of a page's nodes starts. */
+  static int node(ByteBuffer pages, int page, int index) {
+    return page + pages.getChar(page + PAGE_HEADER + index * Character.BYTES);
+  }
+
+  /** A branch's node starts with its child's number, in 48 bits. */
+  static long child(ByteBuffer pages, int node) {
+    return Integer.toUnsignedLong(pages.getInt(node))
+        | (long) pages.getChar(node + Integer.BYTES) << 32;
   }
 
   private static ByteBuffer read(RandomAccessFile file, long offset, int length)

@@ -41,6 +41,20 @@ final class Columns {
         beyondPlainPuts = true;
       }
     }
+    boolean added = false;
+    try {
+      linkAll(cells);
+      added = true;
+    } finally {
+      if (!added) {
+        // The heap ran out, and the cells will come again. Some shortcuts lead to links that no
+        // chain has.
+        shortcuts = null;
+      }
+    }
+  }
+
+  private void linkAll(Entry[] cells) {
     ConcurrentSkipListMap<Entry, Version> map = many;
     if (map == null && few.length + cells.length <= MOST_IN_ARRAY) {
       few = withCells(few, cells);

@@ -1,9 +1,8 @@
 package io.stele.engine.internal.state;
 
-import io.stele.engine.internal.process.Pause;
 import java.io.IOException;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -21,16 +20,18 @@ final class SyncGroup {
     void run() throws IOException;
   }
 
+  /**
+   * A sleeping thread. A condition would wake them one after another, and a future would let a
+   * pool's thread run other tasks meanwhile.
+   */
+  private record Waiter(Thread thread, @Nullable Waiter next) {}
+
   private final Sync sync;
 
   // All guarded by this.
   private boolean running;
 
-  /**
-   * Ends with the fsync under way, or else the next. Unlike a condition, it wakes all its waiters
-   * at once.
-   */
-  private CompletableFuture<Boolean> finished = new CompletableFuture<>();
+  private @Nullable Waiter waiters;
 
   /** Callers since the last fsync began. */
   private int arrived;
@@ -38,7 +39,7 @@ final class SyncGroup {
   // For how many callers the next fsync waits, until when, and which of them watches the time.
   private int expected;
   private long waitUntil = System.nanoTime();
-  private @Nullable Thread timekeeper;
+  private volatile @Nullable Thread timekeeper;
 
   SyncGroup(Sync sync) {
     this.sync = sync;
@@ -46,51 +47,69 @@ final class SyncGroup {
 
   /** Returns once a condition holds, which any fsync that starts from now on brings about. */
   void await(BooleanSupplier durable) throws IOException {
+    Thread self = Thread.currentThread();
+    boolean interrupted = false;
     synchronized (this) {
       arrived++;
     }
-    for (boolean keepsTime = false; keepsTime || !durable.getAsBoolean(); ) {
-      CompletableFuture<Boolean> round;
-      long wait = 0;
-      int served = -1;
-      synchronized (this) {
-        round = finished;
-        long left = arrived < expected ? waitUntil - System.nanoTime() : 0;
-        if (!running && left <= 0) {
-          running = true;
-          served = arrived;
-          arrived = 0;
-        } else if (!running && (timekeeper == null || timekeeper.equals(Thread.currentThread()))) {
-          timekeeper = Thread.currentThread();
-          wait = left;
+    try {
+      while (self.equals(timekeeper) || !durable.getAsBoolean()) {
+        long wait = 0;
+        int served = -1;
+        synchronized (this) {
+          long left = arrived < expected ? waitUntil - System.nanoTime() : 0;
+          if (!running && left <= 0) {
+            running = true;
+            served = arrived;
+            arrived = 0;
+          } else if (timekeeper == null && !running) {
+            timekeeper = self;
+            wait = left;
+          } else if (self.equals(timekeeper)) {
+            wait = running ? 0 : left;
+          } else {
+            waiters = new Waiter(self, waiters);
+          }
+        }
+        interrupted |= Thread.interrupted();
+        if (served >= 0) {
+          lead(served);
+        } else if (wait > 0) {
+          LockSupport.parkNanos(this, wait);
+        } else {
+          LockSupport.park(this);
         }
       }
-      if (served >= 0) {
-        lead(round, served);
-      } else if (wait > 0) {
-        Pause.micros(1 + wait / 1000);
-      } else {
-        round.join();
+    } finally {
+      if (interrupted) {
+        self.interrupt();
       }
-      keepsTime = wait > 0 && !round.isDone();
     }
   }
 
-  private void lead(CompletableFuture<Boolean> round, int served) throws IOException {
+  /** Nothing after the fsync allocates, so a full heap leaves nobody asleep. */
+  private void lead(int served) throws IOException {
     long start = System.nanoTime();
     try {
       sync.run();
     } finally {
       long now = System.nanoTime();
+      Thread timed;
+      Waiter waiter;
       synchronized (this) {
         running = false;
-        finished = new CompletableFuture<>();
         expected = served + arrived;
         // Waiting for longer than an fsync takes could not pay.
         waitUntil = now + Math.min(now - start, LONGEST_WAIT_NANOS);
+        timed = timekeeper;
         timekeeper = null;
+        waiter = waiters;
+        waiters = null;
       }
-      round.complete(true);
+      LockSupport.unpark(timed);
+      for (; waiter != null; waiter = waiter.next) {
+        LockSupport.unpark(waiter.thread);
+      }
     }
   }
 }

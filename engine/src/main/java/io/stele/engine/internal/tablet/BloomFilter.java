@@ -1,17 +1,21 @@
 package io.stele.engine.internal.tablet;
 
 import io.stele.engine.internal.cell.RowKey;
+import io.stele.engine.internal.io.Decoder;
 import java.nio.ByteBuffer;
-import java.util.function.IntToLongFunction;
+import java.util.Arrays;
 
 /**
- * A filter of rows that is probed where it lies in the map. A row sets two bits in each word of one
- * four-word bucket, so a probe costs one cache miss. About one absent row in 150 passes.
+ * A filter of rows that is probed where it lies in the map. A row clears two bits in each word of
+ * one four-word bucket, so a probe costs one cache miss. About one absent row in 150 passes.
+ *
+ * <p>Rows clear bits and do not set them, since a copy from a page that the disk could not deliver
+ * is all zeros, and must hide no row.
  */
 final class BloomFilter {
   private static final int BITS_PER_ROW = 12;
   private static final int WORDS = 4;
-  private static final int BUCKET_BYTES = WORDS * Long.BYTES;
+  static final int BUCKET_BYTES = WORDS * Long.BYTES;
   private static final int MAX_BUCKETS = 1 << 20;
 
   private final ByteBuffer bits;
@@ -20,13 +24,14 @@ final class BloomFilter {
     long buckets =
         Math.min(MAX_BUCKETS, 1 + expectedRows * BITS_PER_ROW / Byte.SIZE / BUCKET_BYTES);
     bits = ByteBuffer.allocate((int) buckets * BUCKET_BYTES);
+    Arrays.fill(bits.array(), (byte) -1);
   }
 
   void add(RowKey row) {
-    long hash = spread(row);
+    int bucket = bucket(row, bits.capacity());
     for (int word = 0; word < WORDS; word++) {
-      int offset = offset(hash, word, bits.capacity());
-      bits.putLong(offset, bits.getLong(offset) | mask(hash, word));
+      int offset = bucket + word * Long.BYTES;
+      bits.putLong(offset, bits.getLong(offset) & ~mask(spread(row), word));
     }
   }
 
@@ -34,12 +39,15 @@ final class BloomFilter {
     return bits.array();
   }
 
-  /** Probes a stored filter of {@code size} bytes, given a way to read the word at an offset. */
-  static boolean mayContain(RowKey row, int size, IntToLongFunction wordAt) {
-    long hash = spread(row);
+  /** Returns where a row's bucket starts in a filter of {@code size} bytes. */
+  static int bucket(RowKey row, int size) {
+    return (int) (((spread(row) >>> 32) * (size / BUCKET_BYTES)) >>> 32) * BUCKET_BYTES;
+  }
+
+  /** Probes a copy of the row's bucket. */
+  static boolean mayContain(RowKey row, byte[] bucket) {
     for (int word = 0; word < WORDS; word++) {
-      long mask = mask(hash, word);
-      if ((wordAt.applyAsLong(offset(hash, word, size)) & mask) != mask) {
+      if ((Decoder.i64(bucket, word * Long.BYTES) & mask(spread(row), word)) != 0) {
         return false;
       }
     }
@@ -49,11 +57,6 @@ final class BloomFilter {
   private static long spread(RowKey row) {
     long product = row.hashCode() * 0x9E3779B97F4A7C15L;
     return (product ^ (product >>> 32)) * 0x9E3779B97F4A7C15L;
-  }
-
-  private static int offset(long hash, int word, int size) {
-    int bucket = (int) (((hash >>> 32) * (size / BUCKET_BYTES)) >>> 32);
-    return bucket * BUCKET_BYTES + word * Long.BYTES;
   }
 
   /** A shift uses only the low six bits of its distance. */

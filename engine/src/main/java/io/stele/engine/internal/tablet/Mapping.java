@@ -33,10 +33,10 @@ final class Mapping {
     if (!checked && TreePages.checksum(path) != info.treeChecksum()) {
       throw new DamagedStoreException(path, "its index fails its checksum");
     }
-    reader = new LmdbReader(path, info.length());
+    reader = new LmdbReader(path, info.length(), Keys.INDEX_START);
     boolean sound;
     try (LmdbReader.Lane lane = requireNonNull(reader.enter())) {
-      List<LmdbReader.Pair> pairs = lane.pairsBefore(Keys.INDEX_START);
+      List<LmdbReader.Pair> pairs = reader.leadingPairs();
       bloom = pairs.get(0).value();
       packAddresses = pairs.stream().skip(1).mapToLong(pair -> Keys.address(pair.key())).toArray();
       packs = pairs.stream().skip(1).map(LmdbReader.Pair::value).toArray(LmdbReader.Value[]::new);
@@ -52,7 +52,8 @@ final class Mapping {
   }
 
   boolean mayContain(LmdbReader.Lane lane, RowKey row) {
-    return BloomFilter.mayContain(row, bloom.size(), offset -> lane.i64(bloom, offset));
+    return BloomFilter.mayContain(
+        row, lane.copy(bloom, BloomFilter.bucket(row, bloom.size()), BloomFilter.BUCKET_BYTES));
   }
 
   /** Copies a block out of the map, or returns null if it is not what was written. */

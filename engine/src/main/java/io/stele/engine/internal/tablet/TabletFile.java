@@ -164,6 +164,9 @@ public final class TabletFile {
         if (lane != null) {
           return access.apply(mapped, lane);
         }
+      } catch (IndexOutOfBoundsException | InternalError e) {
+        // The latter is how the JVM reports a fault in a map.
+        throw new DamagedStoreException(path, "a page of it can no longer be read");
       }
     }
   }
