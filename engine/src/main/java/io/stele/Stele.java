@@ -1,12 +1,15 @@
 package io.stele;
 
+import io.stele.engine.Damage;
 import io.stele.engine.Store;
 import io.stele.engine.StoreOptions;
 import io.stele.engine.internal.store.Handle;
+import io.stele.engine.internal.store.Offline;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
 
-/** Opens stores. */
+/** Opens, verifies and repairs stores. */
 public final class Stele {
   private Stele() {}
 
@@ -21,5 +24,21 @@ public final class Stele {
    */
   public static Store open(Path directory, StoreOptions options) throws IOException {
     return Handle.open(directory, options);
+  }
+
+  /**
+   * Reads every stored byte, and returns the files that are damaged. It changes nothing, and works
+   * whether the store is in use, closed, or too damaged to open.
+   */
+  public static List<Damage> verify(Path directory) throws IOException {
+    return Offline.verify(directory);
+  }
+
+  /**
+   * Rebuilds damaged files from their sound parts, and returns what {@link #verify} found. The
+   * originals stay under {@code damaged/} in the store. No process may have the store open.
+   */
+  public static List<Damage> repair(Path directory) throws IOException {
+    return Offline.repair(directory);
   }
 }

@@ -58,6 +58,10 @@ public final class ChildProcess implements AutoCloseable {
     return process.getOutputStream();
   }
 
+  public boolean isAlive() {
+    return process.isAlive();
+  }
+
   /** Returns what the process has written to standard output so far. */
   public String output() throws IOException {
     return read(out);

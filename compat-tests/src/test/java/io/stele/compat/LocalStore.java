@@ -21,8 +21,8 @@ import org.apache.hadoop.hbase.client.TableDescriptorBuilder;
 import org.apache.hadoop.hbase.util.Bytes;
 
 /** The store that the launcher uses in a working directory, opened in the test's own process. */
-record LocalStore(Connection connection) implements Closeable {
-  static Configuration configuration(Path workingDirectory) {
+public record LocalStore(Connection connection) implements Closeable {
+  public static Configuration configuration(Path workingDirectory) {
     Configuration configuration = HBaseConfiguration.create();
     configuration.set("hbase.client.connection.impl", "io.stele.hbase.SteleConnection");
     configuration.set("stele.dir", workingDirectory.resolve("stele-data").toString());

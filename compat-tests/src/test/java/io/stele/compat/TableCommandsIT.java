@@ -10,12 +10,15 @@ import io.stele.compat.ChildProcess.Outcome;
 import io.stele.engine.Batch;
 import io.stele.engine.Compaction;
 import io.stele.engine.CompactionHook;
+import io.stele.engine.Family;
 import io.stele.engine.Store;
+import io.stele.engine.TableSchema;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -228,5 +231,36 @@ class TableCommandsIT {
     assertThat(stele.output("ls", "plain")).contains("family f: maxversions=1");
     assertThat(stele.output("ls", "other"))
         .contains("family f: maxage=1h", "OLDER_THAN(WRITE_TIME(f:q), INTERVAL 2 DAY)");
+  }
+
+  @Test
+  void verifyFindsDamageAndRepairKeepsTheRest() throws Exception {
+    assertFails(1, "There is no store", "verify");
+    Path store = directory.resolve("stele-data");
+    for (String row : List.of("ann", "bob")) {
+      try (Store open = Stele.open(store)) {
+        open.schema().createTable(TableSchema.of(row + "s", Family.named("f")));
+        open.write(new Batch().put(row + "s", row.getBytes(UTF_8), "f", new byte[1], new byte[1]));
+      }
+    }
+    assertThat(stele.output("verify")).isEqualTo("No damage found.\n");
+    Path file;
+    try (Stream<Path> files = Files.list(store.resolve("tablets"))) {
+      file = files.sorted().findFirst().orElseThrow().toRealPath();
+    }
+    Files.write(file, new byte[(int) Files.size(file)]);
+
+    assertFails(1, "It holds rows from 'ann'", "count", "anns");
+    Outcome verified = stele.run("verify");
+    assertThat(verified.status()).isEqualTo(1);
+    assertThat(verified.err()).hasLineCount(1).contains("damage in 1 file", "stele repair");
+    assertThat(verified.out())
+        .isEqualTo(
+            file
+                + ": it fails its checksum\n  lost: table anns, family f, rows from 'ann' to before 'ann\\x00'\n");
+
+    assertThat(stele.output("repair")).startsWith(verified.out()).contains("Repaired 1 file");
+    assertThat(json("verify", "--json").get("damaged").getAsBoolean()).isFalse();
+    assertThat(stele.output("count", "bobs")).isEqualTo("1\n");
   }
 }

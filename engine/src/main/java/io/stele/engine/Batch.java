@@ -9,9 +9,6 @@ import java.util.List;
 
 /** Edits that are applied in order, all or none. They may span rows and tables. For one thread. */
 public final class Batch {
-  /** The most bytes of keys and values in one batch. */
-  public static final int MAX_BYTES = 1 << 30;
-
   private static final byte[] EMPTY = {};
 
   private final List<Edit> edits = new ArrayList<>();

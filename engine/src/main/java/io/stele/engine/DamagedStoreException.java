@@ -6,7 +6,19 @@ import java.nio.file.Path;
 public final class DamagedStoreException extends StoreException {
   private static final long serialVersionUID = 1;
 
+  private final String finding;
+
   public DamagedStoreException(Path file, String finding) {
-    super(file + " is damaged: " + finding + ". Restore the store from a copy.");
+    super(
+        file
+            + " is damaged: "
+            + finding
+            + ". Restore the store from a copy, or run 'stele verify' and 'stele repair'.");
+    this.finding = finding;
+  }
+
+  /** Returns what is wrong, without the file or the cure. */
+  public String finding() {
+    return finding;
   }
 }

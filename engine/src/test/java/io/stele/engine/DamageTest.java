@@ -4,45 +4,28 @@ import static io.stele.engine.Stores.F;
 import static io.stele.engine.Stores.Q;
 import static io.stele.engine.Stores.T;
 import static io.stele.engine.Stores.bytes;
+import static io.stele.engine.Stores.cut;
 import static io.stele.engine.Stores.dump;
 import static io.stele.engine.Stores.files;
+import static io.stele.engine.Stores.flip;
 import static io.stele.engine.Stores.put;
 import static io.stele.engine.Stores.values;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.mockito.Mockito.CALLS_REAL_METHODS;
-import static org.mockito.Mockito.mockStatic;
 
 import io.stele.Stele;
-import io.stele.engine.internal.io.Disk;
 import java.io.IOException;
-import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import org.mockito.MockedStatic;
 
 class DamageTest {
   @TempDir Path directory;
-
-  private static void flip(Path file, long offset) throws IOException {
-    try (RandomAccessFile access = new RandomAccessFile(file.toFile(), "rw")) {
-      access.seek(offset);
-      int old = access.read();
-      access.seek(offset);
-      access.write(old ^ 0x5A);
-    }
-  }
-
-  private static void cut(Path file, long length) throws IOException {
-    try (RandomAccessFile access = new RandomAccessFile(file.toFile(), "rw")) {
-      access.setLength(length);
-    }
-  }
 
   /** Fills a store with one file that has a two-level index, and returns what it holds. */
   private List<String> fill() throws IOException {
@@ -116,7 +99,7 @@ class DamageTest {
       flip(catalog, offset);
       assertThatThrownBy(() -> Stele.open(directory))
           .as("byte %s", offset)
-          .isInstanceOfAny(DamagedStoreException.class, NewerFormatException.class);
+          .isInstanceOf(DamagedStoreException.class);
       flip(catalog, offset);
     }
     assertThat(files(directory.resolve("tablets"))).hasSize(1);
@@ -173,62 +156,21 @@ class DamageTest {
   }
 
   @Test
-  void aFailedFsyncStopsWritesButNotReadsUntilTheStoreIsReopened() throws IOException {
-    Store store = Stores.open(directory);
-    try (MockedStatic<Disk> disk = mockStatic(Disk.class, CALLS_REAL_METHODS)) {
-      Path segment = files(directory.resolve("log")).get(0);
-      disk.when(() -> Disk.sync(segment)).thenThrow(new IOException("Input/output error"));
-      // The mock is this thread's alone, and the background fsync may get to a record first.
-      assertThatThrownBy(
-              () -> {
-                for (int i = 0; i < 100; i++) {
-                  store.write(new Batch().put(T, bytes("r"), F, Q, 1, bytes("v")).fsync());
-                }
-              })
-          .hasMessageContaining("Input/output error");
-    }
-    assertThatThrownBy(() -> put(store, "s", "v"))
-        .isInstanceOf(StoreException.class)
-        .hasMessageContaining("takes no writes");
-    assertThat(values(store, "r")).containsExactly("v");
-    assertThatThrownBy(store::close).hasMessageContaining("fsync");
-    try (MockedStatic<Disk> disk = mockStatic(Disk.class, CALLS_REAL_METHODS);
-        Store reopened = Stele.open(directory)) {
-      Path segment = files(directory.resolve("log")).get(0);
-      disk.verify(() -> Disk.writeAgain(segment));
-      put(reopened, "s", "v");
-      assertThat(dump(reopened, T)).containsExactly("r=v", "s=v");
-    }
-  }
-
-  @Test
-  void aSchemaChangeThatCannotBeFsyncedStopsWritesWhichItWouldLaterErase() throws IOException {
-    Store store = Stores.open(directory);
-    try (MockedStatic<Disk> disk = mockStatic(Disk.class, CALLS_REAL_METHODS)) {
-      disk.when(() -> Disk.sync(store.directory()))
-          .thenThrow(new IOException("Input/output error"));
-      assertThatThrownBy(() -> store.schema().truncateTable(T, false))
-          .hasMessageContaining("Input/output error");
-    }
-    assertThatThrownBy(() -> put(store, "r", "v")).hasMessageContaining("takes no writes");
-    store.close();
-    try (Store reopened = Stele.open(directory)) {
-      put(reopened, "r", "v");
-      reopened.maintenance().flush();
-      assertThat(dump(reopened, T)).containsExactly("r=v");
-    }
-  }
-
-  @Test
-  void theCutOfADeadWritersRecordIsFsyncedBeforeAnythingFollowsIt() throws IOException {
-    try (Store store = Stores.open(directory);
-        Peer peer = Peer.start(directory);
-        MockedStatic<Disk> disk = mockStatic(Disk.class, CALLS_REAL_METHODS)) {
-      assertThat(peer.ask("hold-writer-lock")).isEqualTo("holding");
-      assertThat(peer.kill()).isEmpty();
-      put(store, "r", "v");
-      Path segment = files(directory.resolve("log")).get(0);
-      disk.verify(() -> Disk.sync(segment));
+  void aFileThatIsCutWhileMappedGivesAnErrorAndNoCrash() throws IOException {
+    fill();
+    Path file = files(directory.resolve("tablets")).get(0);
+    String get = "get " + "row".repeat(70) + 150;
+    try (Peer peer = Peer.start(directory)) {
+      // Often enough that the code is compiled, in which the JVM reports a fault late.
+      Stream.generate(() -> get).limit(3000).forEach(peer::send);
+      assertThat(Stream.generate(peer::nextLine).limit(3000).map(String::length)).containsOnly(702);
+      cut(file, 0);
+      assertThat(peer.ask(get))
+          .startsWith("DamagedStoreException")
+          .contains(file.toString(), "rows from 'rowrow");
+      assertThat(peer.ask("dump")).startsWith("DamagedStoreException");
+      assertThat(peer.ask("put other v")).isEqualTo("ok");
+      assertThat(peer.ask("get other")).isEqualTo("[v]");
     }
   }
 }

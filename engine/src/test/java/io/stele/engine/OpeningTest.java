@@ -12,6 +12,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.stele.Stele;
+import io.stele.engine.internal.io.Checksums;
 import java.io.File;
 import java.io.IOException;
 import java.net.URL;
@@ -29,6 +30,8 @@ import java.util.UUID;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class OpeningTest {
   @TempDir Path directory;
@@ -73,6 +76,24 @@ class OpeningTest {
     }
   }
 
+  @ParameterizedTest
+  @CsvSource({"rwx------,rw-------", "rwxrwx---,rw-rw----", "rwxr-xr-x,rw-r--r--"})
+  void everyFileIsAsPrivateAsTheDirectory(String directories, String others) throws IOException {
+    Files.setPosixFilePermissions(directory, PosixFilePermissions.fromString(directories));
+    try (Store store = Stores.open(directory)) {
+      put(store, "r", "v");
+    }
+    try (Stream<Path> all = Files.walk(directory)) {
+      assertThat(all.toList())
+          .hasSizeGreaterThan(8)
+          .allSatisfy(
+              path ->
+                  assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(path)))
+                      .as("%s", path)
+                      .isEqualTo(Files.isDirectory(path) ? directories : others));
+    }
+  }
+
   @Test
   void refusesADirectoryThatHoldsSomethingElse() throws IOException {
     Files.writeString(directory.resolve("catalog"), "Spring collection");
@@ -91,7 +112,9 @@ class OpeningTest {
   void refusesAStoreOfANewerFormat() throws IOException {
     Stores.open(directory).close();
     byte[] catalog = Files.readAllBytes(directory.resolve("catalog"));
-    ByteBuffer.wrap(catalog).putInt(8, 2);
+    ByteBuffer.wrap(catalog)
+        .putInt(8, 2)
+        .putInt(catalog.length - 4, Checksums.of(catalog, 0, catalog.length - 4));
     Files.write(directory.resolve("catalog"), catalog);
     assertRefused(directory, NewerFormatException.class, "format 2", "format 1", "Upgrade");
   }

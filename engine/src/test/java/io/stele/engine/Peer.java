@@ -91,4 +91,21 @@ final class Peer implements AutoCloseable {
     process.toHandle().destroyForcibly();
     process.onExit().join();
   }
+
+  /** Sends a signal, such as {@code STOP}. */
+  void signal(String name) throws IOException {
+    assertThat(
+            new ProcessBuilder("bash", "-c", "kill -" + name + " " + pid())
+                .start()
+                .onExit()
+                .join()
+                .exitValue())
+        .isZero();
+  }
+
+  /** Closes the peer's input, and returns its status once it has ended by itself. */
+  int finish() {
+    commands.close();
+    return process.onExit().orTimeout(1, TimeUnit.MINUTES).join().exitValue();
+  }
 }

@@ -9,21 +9,27 @@ import static io.stele.engine.Stores.put;
 import static io.stele.engine.Stores.values;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.stele.Stele;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
+import java.io.OutputStream;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Random;
 
 /** The process behind a {@link Peer}. It ends when its input does. */
 final class PeerProgram {
   private static final BufferedReader INPUT =
       new BufferedReader(new InputStreamReader(System.in, UTF_8));
 
-  private final Store store;
+  private Store store;
+  private int filledRows;
   private final List<Cursor> abandoned = new ArrayList<>();
   private View pinned;
 
@@ -36,11 +42,7 @@ final class PeerProgram {
     Thread.currentThread().setContextClassLoader(ClassLoader.getPlatformClassLoader());
     PeerProgram program;
     try {
-      program =
-          new PeerProgram(
-              Stores.open(
-                  Path.of(args[0]),
-                  new StoreOptions().memtableBytes(Long.getLong("memtable", 8 << 20))));
+      program = new PeerProgram(open(Path.of(args[0])));
     } catch (IOException e) {
       System.out.println(describe(e));
       return;
@@ -49,13 +51,66 @@ final class PeerProgram {
     for (String line = INPUT.readLine(); line != null; line = INPUT.readLine()) {
       try {
         System.out.println(program.run(line.split(" ", -1)));
-      } catch (IOException e) {
+      } catch (IOException | IllegalArgumentException e) {
         System.out.println(describe(e));
       }
     }
   }
 
-  private static String describe(IOException e) {
+  private static Store open(Path directory) throws IOException {
+    StoreOptions options = new StoreOptions().memtableBytes(Long.getLong("memtable", 8 << 20));
+    return Stores.open(
+        directory,
+        options.maintenanceDelay(
+            Duration.ofMillis(Long.getLong("delay", options.maintenanceDelay().toMillis()))));
+  }
+
+  private static byte[] noise(int seed) {
+    byte[] value = new byte[20_000];
+    new Random(seed).nextBytes(value);
+    return value;
+  }
+
+  /** Writes rows until the store refuses one. */
+  private void fill(String table) throws IOException {
+    store.schema().createTable(TableSchema.of(table, Family.named(F)));
+    for (; filledRows < 100_000; filledRows++) {
+      store.write(new Batch().put(table, bytes("r" + filledRows), F, Q, noise(filledRows)));
+    }
+  }
+
+  private int missingRows(String table) throws IOException {
+    int missing = 0;
+    try (View view = store.view()) {
+      for (int i = 0; i < filledRows; i++) {
+        Cell cell = view.cursor(table, F, new Read().row(bytes("r" + i))).next();
+        missing += cell != null && Arrays.equals(cell.value(), noise(i)) ? 0 : 1;
+      }
+    }
+    return missing;
+  }
+
+  /** Takes the last bytes of the disk, as another program would. */
+  private void fillDisk() {
+    try (OutputStream out = Files.newOutputStream(store.directory().resolveSibling("other"))) {
+      for (int i = 0; i < 10_000; i++) {
+        out.write(new byte[4096]);
+      }
+      throw new IllegalStateException("The disk is not small");
+    } catch (IOException full) {
+      // As intended.
+    }
+  }
+
+  private void reopen(int times) throws IOException {
+    for (int i = 0; i < times; i++) {
+      store.close();
+      store = open(store.directory());
+      values(store, "r");
+    }
+  }
+
+  private static String describe(Exception e) {
     return e.getClass().getSimpleName() + ": " + e.getMessage();
   }
 
@@ -87,6 +142,35 @@ final class PeerProgram {
               .alterTable(T, table -> table.withHook(new NamedHook("h", words[1], 0, Map.of())));
       case "abandon-scanner" ->
           abandoned.add(store.view(Duration.ofHours(1)).cursor(T, F, new Read()));
+      case "erase" -> store.write(new Batch().eraseFamily(T, bytes(words[1]), F));
+      case "erase-until-refused" -> {
+        for (int i = 0; i < 10_000; i++) {
+          store.write(new Batch().eraseFamily(T, noise(i), F));
+        }
+      }
+      case "drop" -> store.schema().dropTable(words[1]);
+      case "fill-table" -> fill(words[1]);
+      case "fill-disk" -> fillDisk();
+      case "reopen" -> reopen(Integer.parseInt(words[1]));
+      case "churn" -> Churn.run(store, Duration.ofSeconds(Long.parseLong(words[1])));
+      case "missing-rows" -> {
+        return missingRows(words[1]);
+      }
+      case "dump" -> {
+        return dump(store, T);
+      }
+      case "compact" -> store.maintenance().compact(T);
+      case "verify" -> {
+        return Stele.verify(store.directory());
+      }
+      case "footprint" -> {
+        return Footprint.measure(store.directory()).line();
+      }
+      case "abandon-scanners" -> {
+        for (int i = 0; i < Integer.parseInt(words[1]); i++) {
+          store.view(Duration.ofHours(1)).cursor(T, F, new Read());
+        }
+      }
       case "close" -> store.close();
       case "pin" -> pinned = store.view();
       case "unpin" -> pinned.close();

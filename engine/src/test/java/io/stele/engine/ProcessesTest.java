@@ -129,6 +129,42 @@ class ProcessesTest {
   }
 
   @Test
+  void aStoppedLockHolderIsNamedAndNeverBlocksReadsWhereverItStops() throws IOException {
+    try (Peer peer = Peer.start(directory, "-Dmemtable=50000")) {
+      peer.ask("put r v");
+      assertThat(peer.ask("hold-writer-lock")).isEqualTo("holding");
+      assertThat(timesOutWhileStopped(peer)).isTrue();
+      assertThat(peer.ask("")).isEqualTo("ok");
+      peer.send("write-until-killed busy");
+      Random random = new Random(Endurance.SEED);
+      for (int stop = 0; stop < 6; stop++) {
+        for (int writes = random.nextInt(1, 200); writes > 0; writes--) {
+          assertThat(peer.nextLine()).containsOnlyDigits();
+        }
+        timesOutWhileStopped(peer);
+      }
+    }
+  }
+
+  /** Opens the store, reads and writes while a peer is stopped. */
+  private boolean timesOutWhileStopped(Peer peer) throws IOException {
+    peer.signal("STOP");
+    try (Store store =
+        Stele.open(directory, new StoreOptions().lockTimeout(Duration.ofMillis(200)))) {
+      assertThat(values(store, "r")).containsExactly("v");
+      try {
+        put(store, "s", "v");
+        return false;
+      } catch (LockTimeoutException e) {
+        assertThat(e).hasMessageContaining("process " + peer.pid());
+        return true;
+      }
+    } finally {
+      peer.signal("CONT");
+    }
+  }
+
+  @Test
   void anotherProcesssViewKeepsReplacedFilesUntilItLetsGo() throws IOException {
     Path tablets = directory.resolve("tablets");
     try (Store store = Stores.open(directory);

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.stele.Stele;
 import java.io.IOException;
+import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -105,7 +106,8 @@ final class Stores {
 
   /**
    * Copies a store that is open but at rest, which gives what a kill would leave. The lock file is
-   * made anew, since closing a descriptor of it would drop this process's locks.
+   * made anew, since closing a descriptor of it would drop this process's locks. The reserve is
+   * left empty.
    */
   static Path copy(Path store, Path target) throws IOException {
     Files.createDirectories(target);
@@ -113,7 +115,7 @@ final class Stores {
       Path copy = target.resolve(file.getFileName());
       if (Files.isDirectory(file)) {
         copy(file, copy);
-      } else if (file.endsWith("stele.lock")) {
+      } else if (file.endsWith("stele.lock") || file.endsWith("reserve")) {
         Files.createFile(copy);
       } else {
         try {
@@ -124,5 +126,29 @@ final class Stores {
       }
     }
     return target;
+  }
+
+  static void flip(Path file, long offset) throws IOException {
+    try (RandomAccessFile access = new RandomAccessFile(file.toFile(), "rw")) {
+      access.seek(offset);
+      int old = access.read();
+      access.seek(offset);
+      access.write(old ^ 0x5A);
+    }
+  }
+
+  static void cut(Path file, long length) throws IOException {
+    try (RandomAccessFile access = new RandomAccessFile(file.toFile(), "rw")) {
+      access.setLength(length);
+    }
+  }
+
+  static void delete(Path path) throws IOException {
+    if (Files.isDirectory(path)) {
+      for (Path inner : files(path)) {
+        delete(inner);
+      }
+    }
+    Files.delete(path);
   }
 }

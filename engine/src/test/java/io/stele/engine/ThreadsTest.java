@@ -13,6 +13,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import io.stele.engine.internal.io.Disk;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -24,6 +25,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.IntStream;
@@ -192,6 +194,41 @@ class ThreadsTest {
       assertThatThrownBy(() -> store.update((view, batch) -> Stores.increment(store, "r")))
           .isInstanceOf(IllegalStateException.class);
       assertThat(Stores.increment(store, "r")).isEqualTo(1);
+    }
+  }
+
+  @Test
+  void writersThatWaitForOneFsyncShareTheNext() throws Exception {
+    int writers = 6;
+    CountDownLatch written = new CountDownLatch(writers);
+    AtomicInteger fsyncs = new AtomicInteger();
+    Disk.Tap tap =
+        (access, path) -> {
+          if (access == Disk.Access.WRITE) {
+            written.countDown();
+          } else if (fsyncs.incrementAndGet() == 1) {
+            await().until(() -> written.getCount() == 0);
+          }
+        };
+    ExecutorService pool = Executors.newFixedThreadPool(writers);
+    try (Store store = Stores.open(directory);
+        Tapped unused = new Tapped(files(directory.resolve("log")).get(0), tap)) {
+      List<Callable<Boolean>> writes =
+          IntStream.range(0, writers)
+              .<Callable<Boolean>>mapToObj(
+                  number ->
+                      () -> {
+                        store.write(new Batch().put(T, bytes("r" + number), F, Q, Q).fsync());
+                        return fsyncs.get() > 0;
+                      })
+              .toList();
+      for (Future<Boolean> synced : pool.invokeAll(writes)) {
+        assertThat(synced.get()).isTrue();
+      }
+      // The last record may be published only after the second has begun.
+      assertThat(fsyncs.get()).isBetween(1, 3);
+    } finally {
+      pool.shutdown();
     }
   }
 }

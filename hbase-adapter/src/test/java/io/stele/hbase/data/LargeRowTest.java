@@ -3,17 +3,10 @@ package io.stele.hbase.data;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.SplittableRandom;
-import java.util.concurrent.TimeUnit;
-import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.hbase.Cell;
 import org.apache.hadoop.hbase.CellUtil;
-import org.apache.hadoop.hbase.HBaseConfiguration;
-import org.apache.hadoop.hbase.TableName;
-import org.apache.hadoop.hbase.client.Admin;
-import org.apache.hadoop.hbase.client.ColumnFamilyDescriptorBuilder;
 import org.apache.hadoop.hbase.client.Connection;
 import org.apache.hadoop.hbase.client.ConnectionFactory;
 import org.apache.hadoop.hbase.client.Put;
@@ -21,7 +14,6 @@ import org.apache.hadoop.hbase.client.Result;
 import org.apache.hadoop.hbase.client.ResultScanner;
 import org.apache.hadoop.hbase.client.Scan;
 import org.apache.hadoop.hbase.client.Table;
-import org.apache.hadoop.hbase.client.TableDescriptorBuilder;
 import org.apache.hadoop.hbase.filter.ColumnPrefixFilter;
 import org.apache.hadoop.hbase.filter.Filter;
 import org.apache.hadoop.hbase.util.Bytes;
@@ -37,44 +29,16 @@ class LargeRowTest {
   @Test
   @Tag("slow")
   void rowLargerThanTheHeapIsScannedInParts(@TempDir Path directory) throws Exception {
-    Path output = directory.resolve("output");
-    Process child =
-        new ProcessBuilder(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-Xmx64m",
-                "-XX:+ExitOnOutOfMemoryError",
-                "-cp",
-                System.getProperty("java.class.path"),
-                Program.class.getName(),
-                directory.resolve("store").toString())
-            .redirectErrorStream(true)
-            .redirectOutput(output.toFile())
-            .start();
-    try {
-      assertThat(child.waitFor(3, TimeUnit.MINUTES)).isTrue();
-    } finally {
-      child.destroyForcibly().waitFor();
-    }
-
-    assertThat(Files.readAllLines(output))
+    assertThat(Child.run("-Xmx64m", Program.class, directory, ""))
         .contains("by size: 4096", "by batch: 4096", "reversed: 4096", "filtered: 4096");
-    assertThat(child.exitValue()).isZero();
   }
 
   /** Prints, for each way to scan, how many cells came back right and in order. */
   static final class Program {
     public static void main(String[] arguments) throws IOException {
-      Configuration conf = HBaseConfiguration.create();
-      conf.set("hbase.client.connection.impl", "io.stele.hbase.SteleConnection");
-      conf.set("stele.dir", arguments[0]);
-      TableName name = TableName.valueOf("large");
-      try (Connection connection = ConnectionFactory.createConnection(conf);
-          Admin admin = connection.getAdmin();
-          Table table = connection.getTable(name)) {
-        admin.createTable(
-            TableDescriptorBuilder.newBuilder(name)
-                .setColumnFamily(ColumnFamilyDescriptorBuilder.of("f"))
-                .build());
+      try (Connection connection =
+              ConnectionFactory.createConnection(Child.configuration(arguments[0]));
+          Table table = Child.createTable(connection)) {
         for (int column = 0; column < COLUMNS; column++) {
           table.put(
               new Put(Bytes.toBytes("r"))

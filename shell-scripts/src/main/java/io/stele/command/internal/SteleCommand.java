@@ -2,6 +2,7 @@ package io.stele.command.internal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.stele.command.internal.tables.DamageCommands;
 import io.stele.command.internal.tables.DataCommands;
 import io.stele.command.internal.tables.MaintainCommand;
 import io.stele.command.internal.tables.PolicyCommands;
@@ -51,6 +52,8 @@ import picocli.CommandLine.ScopeType;
       PolicyCommands.SetHook.class,
       MaintainCommand.class,
       StatusCommand.class,
+      DamageCommands.Verify.class,
+      DamageCommands.Repair.class,
       CompletionCommand.class
     })
 public final class SteleCommand implements StoreLocation {

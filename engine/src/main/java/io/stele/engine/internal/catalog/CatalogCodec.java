@@ -1,7 +1,5 @@
 package io.stele.engine.internal.catalog;
 
-import static java.util.Objects.requireNonNull;
-
 import io.stele.engine.Family;
 import io.stele.engine.SnapshotInfo;
 import io.stele.engine.TableSchema;
@@ -56,17 +54,15 @@ final class CatalogCodec {
   }
 
   private static void write(Encoder out, FileInfo file) {
-    out.u8(HOT_TIER)
-        .varint(file.name().id())
-        .varint(file.name().birth())
-        .varint(file.length())
-        .i32(file.treeChecksum());
+    out.u8(HOT_TIER).varint(file.name().id()).varint(file.name().birth()).varint(file.length());
+    FileInfo.Checks checks = file.checks();
+    out.i32(checks.whole()).i32(checks.tree()).i32(checks.bloom()).i32(checks.salt());
     out.varint(file.storedBytes())
         .varint(file.rawBytes())
         .varint(file.lastBlock())
         .varint(file.rows());
     write(out, file.bounds());
-    out.varint(file.bloomBytes()).i32(file.bloomChecksum());
+    out.varint(file.bloomBytes());
     out.varint(file.earliestPut()).varint(file.maxTimestamp()).flag(file.versionMarkers());
     out.varint(file.sequenceOffset());
   }
@@ -141,14 +137,13 @@ final class CatalogCodec {
     return new FileInfo(
         new FileName(in.varint(), in.varint()),
         in.varint(),
-        in.i32(),
+        new FileInfo.Checks(in.i32(), in.i32(), in.i32(), in.i32()),
         in.varint(),
         in.varint(),
         in.varint(),
         in.varint(),
         readRange(in),
-        in.count(),
-        in.i32(),
+        Math.toIntExact(in.varint()),
         in.varint(),
         in.varint(),
         in.flag(),
@@ -194,7 +189,7 @@ final class CatalogCodec {
               in,
               () ->
                   new Slice(
-                      requireNonNull(files.get(in.varint())),
+                      listed(files, in.varint()),
                       in.flag() ? range : readRange(in),
                       in.varint(),
                       in.varint(),
@@ -202,6 +197,14 @@ final class CatalogCodec {
                       new Due(in.varint(), in.flag(), in.text()))));
     }
     return new Tablet(info, askedFor, slices);
+  }
+
+  private static FileInfo listed(Map<Long, FileInfo> files, long id) {
+    FileInfo file = files.get(id);
+    if (file == null) {
+      throw new IllegalArgumentException("File " + id + " is not listed");
+    }
+    return file;
   }
 
   private static RowRange readRange(Decoder in) {

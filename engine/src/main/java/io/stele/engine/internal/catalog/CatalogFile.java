@@ -8,10 +8,12 @@ import io.stele.engine.internal.io.Checksums;
 import io.stele.engine.internal.io.Decoder;
 import io.stele.engine.internal.io.Disk;
 import io.stele.engine.internal.io.Encoder;
+import io.stele.engine.internal.io.FileWindow;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.List;
 
 /**
  * The catalog on disk. Each version replaces the file whole, by a rename, so any process can read
@@ -26,36 +28,60 @@ public final class CatalogFile {
   private static final byte[] MAGIC = "STELECAT".getBytes(UTF_8);
   private static final int NO_CIPHER = 0;
 
-  /** The magic and the format, which every later format keeps, then the cipher. */
+  /**
+   * The magic and the format, which every later format keeps along with the last checksum, then the
+   * cipher.
+   */
   private static final int HEADER_BYTES = MAGIC.length + Integer.BYTES + 1;
 
   private final Path directory;
   private final Path path;
 
+  /** Only a repair reads it. Without a catalog, no other file would mean anything. */
+  private final Path copy;
+
   public CatalogFile(Path directory) {
     this.directory = directory;
     this.path = directory.resolve(NAME);
+    this.copy = directory.resolve(NAME + ".copy");
   }
 
   /** Returns whether there is a file that starts as a catalog of any format does. */
   public boolean isCatalog() throws IOException {
-    return Files.isRegularFile(path) && hasMagic(Disk.read(path));
+    return Files.isRegularFile(path) && hasMagic(bytesOf(path));
   }
 
   public Catalog read() throws IOException {
-    byte[] bytes = Disk.read(path);
+    return read(path);
+  }
+
+  /** Reads the catalog or its copy. */
+  public Catalog read(Path file) throws IOException {
+    if (Files.notExists(file)) {
+      throw new DamagedStoreException(file, "it is missing");
+    }
+    byte[] bytes = bytesOf(file);
     if (!hasMagic(bytes) || bytes.length < HEADER_BYTES + Integer.BYTES) {
-      throw new DamagedStoreException(path, "it does not start as a catalog does");
+      throw new DamagedStoreException(file, "it does not start as a catalog does");
+    }
+    int end = bytes.length - Integer.BYTES;
+    if (Decoder.i32(bytes, end) != Checksums.of(bytes, 0, end)) {
+      throw new DamagedStoreException(file, "it fails its checksum");
     }
     int format = Decoder.i32(bytes, MAGIC.length);
     if (format > FORMAT) {
       throw new NewerFormatException(directory, format, FORMAT);
     }
-    int end = bytes.length - Integer.BYTES;
-    if (Decoder.i32(bytes, end) != Checksums.of(bytes, 0, end)) {
-      throw new DamagedStoreException(path, "it fails its checksum");
+    try {
+      return CatalogCodec.read(new Decoder(bytes, HEADER_BYTES));
+    } catch (IndexOutOfBoundsException | IllegalArgumentException | ArithmeticException e) {
+      throw new DamagedStoreException(file, "its content makes no sense (" + e.getMessage() + ")");
     }
-    return CatalogCodec.read(new Decoder(bytes, HEADER_BYTES));
+  }
+
+  /** Returns the catalog, then its copy. */
+  public List<Path> paths() {
+    return List.of(path, copy);
   }
 
   /**
@@ -66,12 +92,28 @@ public final class CatalogFile {
     Encoder out = new Encoder(1 << 12).raw(MAGIC, 0, MAGIC.length).i32(FORMAT).u8(NO_CIPHER);
     CatalogCodec.write(out, catalog);
     out.i32(Checksums.of(out.array(), 0, out.size()));
-    Disk.replace(path, directory.resolve(NAME + ".new"), out.toArray());
+    // The copy first, so that a failure of either leaves the change undone.
+    Disk.replace(List.of(copy, path), file -> file.write(out.array(), 0, out.size()));
+  }
+
+  /** Brings the copy level with the catalog, from which a crash may have parted it. */
+  public void renewCopy() throws IOException {
+    byte[] bytes = bytesOf(path);
+    if (!Arrays.equals(bytesOf(copy), bytes)) {
+      Disk.replace(List.of(copy), file -> file.write(bytes));
+    }
   }
 
   /** Makes the current version durable. */
   public void sync() throws IOException {
     Disk.sync(directory);
+  }
+
+  /** What the disk cannot deliver fails the checksum, and so is damage like any other. */
+  private static byte[] bytesOf(Path file) throws IOException {
+    try (FileWindow window = new FileWindow(file)) {
+      return window.read(0, Math.toIntExact(window.length()));
+    }
   }
 
   private static boolean hasMagic(byte[] bytes) {

@@ -1,5 +1,6 @@
 package io.stele.engine.internal.catalog;
 
+import io.stele.engine.Limits;
 import io.stele.engine.Schema;
 import io.stele.engine.SchemaException;
 import io.stele.engine.SchemaException.Reason;
@@ -7,9 +8,14 @@ import io.stele.engine.SnapshotInfo;
 import io.stele.engine.TableSchema;
 import io.stele.engine.TabletInfo;
 import io.stele.engine.internal.cell.RowRange;
+import io.stele.engine.internal.tablet.FileInfo;
+import io.stele.engine.internal.tablet.FileName;
+import io.stele.engine.internal.tablet.TabletFiles;
+import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -47,6 +53,15 @@ public final class Draft {
   }
 
   public Catalog build(long nextFileId) {
+    long tablets = tables.values().stream().mapToLong(table -> table.tablets().size()).sum();
+    if (tablets > Limits.TABLETS) {
+      throw new IllegalArgumentException(
+          "A store has at most "
+              + Limits.TABLETS
+              + " tablets, with one or more for each table, and this change would make it "
+              + tablets
+              + ". Merge tablets, or drop tables.");
+    }
     return new Catalog(
         base.storeId(),
         base.version() + 1,
@@ -100,6 +115,19 @@ public final class Draft {
 
   public void dropTable(String name) throws SchemaException {
     Catalog.found(tables.remove(name), Reason.NO_SUCH_TABLE, name);
+  }
+
+  /** Puts another file, or none, in the place of one, in all tables and snapshots. */
+  public void replaceFile(FileName old, Optional<FileInfo> replacement, TabletFiles files)
+      throws IOException {
+    for (Table table : List.copyOf(tables.values())) {
+      put(table.withReplacement(old, replacement, files));
+    }
+    for (Snapshot snapshot : List.copyOf(snapshots.values())) {
+      snapshots.put(
+          snapshot.info().name(),
+          new Snapshot(snapshot.info(), snapshot.table().withReplacement(old, replacement, files)));
+    }
   }
 
   public void addNamespace(String name, Map<String, String> attributes) throws SchemaException {

@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.TreeMap;
 import java.util.function.Supplier;
 
@@ -46,7 +47,7 @@ final class SchemaCodec {
             () ->
                 new Family(
                     in.text(),
-                    readRule(in),
+                    readRule(in, 0),
                     Family.KeepDeleted.values()[in.u8()],
                     in.flag(),
                     readAttributes(in)));
@@ -95,14 +96,16 @@ final class SchemaCodec {
     }
   }
 
-  private static GcRule readRule(Decoder in) {
+  private static GcRule readRule(Decoder in, int depth) {
+    Objects.checkIndex(depth, GcRule.MAX_TERMS);
     int tag = in.u8();
     return switch (tag) {
       case NEVER -> GcRule.never();
-      case MAX_VERSIONS -> new GcRule.MaxVersions(in.count());
+      case MAX_VERSIONS -> new GcRule.MaxVersions(Math.toIntExact(in.varint()));
       case MAX_AGE -> new GcRule.MaxAge(in.varint());
-      case UNION -> new GcRule.Union(readRule(in), readRule(in));
-      case INTERSECTION -> new GcRule.Intersection(readRule(in), readRule(in));
+      case UNION -> new GcRule.Union(readRule(in, depth + 1), readRule(in, depth + 1));
+      case INTERSECTION ->
+          new GcRule.Intersection(readRule(in, depth + 1), readRule(in, depth + 1));
       default -> throw new IllegalArgumentException("Unknown kind of rule: " + tag);
     };
   }

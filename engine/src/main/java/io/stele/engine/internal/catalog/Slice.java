@@ -28,10 +28,15 @@ public record Slice(
   /** Returns the part that lies in a range, unless it has no row there. */
   public Optional<Slice> within(RowRange bounds, TabletFiles files) throws IOException {
     RowRange part = range.intersect(bounds);
-    long bytes = part.isEmpty() ? 0 : files.get(file).storedBytes(part);
+    long bytes = part.intersect(file.bounds()).isEmpty() ? 0 : files.get(file).storedBytes(part);
     return bytes == 0
         ? Optional.empty()
         : Optional.of(new Slice(file, part, bytes, order, majorTime, due));
+  }
+
+  /** Returns the same rows of another file, unless it has none of them. */
+  Optional<Slice> in(FileInfo other, TabletFiles files) throws IOException {
+    return new Slice(other, range, 0, order, majorTime, due).within(range, files);
   }
 
   /** Estimates this slice's share of a figure of its whole file. */

@@ -7,6 +7,8 @@ import io.stele.engine.SchemaException;
 import io.stele.engine.TableInfo;
 import io.stele.engine.TableSchema;
 import io.stele.engine.internal.cell.RowRange;
+import io.stele.engine.internal.tablet.FileInfo;
+import io.stele.engine.internal.tablet.FileName;
 import io.stele.engine.internal.tablet.TabletFiles;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -16,6 +18,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.LongSupplier;
 import java.util.function.UnaryOperator;
 
@@ -185,8 +188,28 @@ public final class Table {
   public Table withFile(String family, Slice whole, TabletFiles files) throws IOException {
     List<Tablet> changed = new ArrayList<>();
     for (Tablet tablet : tablets()) {
-      changed.add(
-          tablet.replace(family, List.of(), whole.within(tablet.range(), files).stream().toList()));
+      Optional<Slice> part = whole.within(tablet.range(), files);
+      changed.add(part.isEmpty() ? tablet : tablet.replace(family, List.of(), List.of(part.get())));
+    }
+    return withTablets(changed);
+  }
+
+  /** Returns this table with another file, or none, in the place of one. */
+  Table withReplacement(FileName old, Optional<FileInfo> replacement, TabletFiles files)
+      throws IOException {
+    List<Tablet> changed = new ArrayList<>();
+    for (Tablet tablet : tablets) {
+      Tablet now = tablet;
+      for (String family : families.keySet()) {
+        for (Slice slice : tablet.slices(family)) {
+          if (slice.file().name().equals(old)) {
+            Optional<Slice> rest =
+                replacement.isEmpty() ? Optional.empty() : slice.in(replacement.get(), files);
+            now = now.replace(family, List.of(slice), rest.stream().toList());
+          }
+        }
+      }
+      changed.add(now);
     }
     return withTablets(changed);
   }

@@ -59,14 +59,20 @@ public final class CellCodec {
     reset(newTimestamp, newSequence);
   }
 
-  /** Passes over a cell. */
+  /** Passes over a cell, and throws if it could not be read. */
   public static void skip(Decoder in) {
-    int fields = Integer.bitCount(in.u8() & (NEW_TIMESTAMP | NEW_SEQUENCE | HAS_TTL));
+    int head = in.u8();
+    CellKind kind = KINDS[head & KIND_MASK];
+    int fields = Integer.bitCount(head & (NEW_TIMESTAMP | NEW_SEQUENCE | HAS_TTL));
     for (int i = 0; i < fields; i++) {
       in.varint();
     }
     in.skip(in.count());
-    in.skip(in.count());
+    int valueLength = in.count();
+    in.skip(valueLength);
+    if (kind == CellKind.ERASE_COLUMN && valueLength != 2 * Long.BYTES) {
+      throw new IllegalArgumentException("An erase with a range of " + valueLength + " bytes");
+    }
   }
 
   /** Reads the next cell, which goes on pointing into the decoder's array. */

@@ -27,4 +27,21 @@ public record RowRange(byte[] from, byte @Nullable [] to) {
         below(from, other.from) ? other.from : from,
         to != null && below(to, other.to) ? to : other.to);
   }
+
+  /** Describes the range for a message, in printable ASCII. */
+  @Override
+  public String toString() {
+    return "rows from "
+        + (from.length == 0 ? "the start" : quote(from))
+        + (to == null ? " to the end" : " to before " + quote(to));
+  }
+
+  private static String quote(byte[] row) {
+    StringBuilder text = new StringBuilder("'");
+    for (byte each : row) {
+      boolean plain = each >= ' ' && each <= '~' && each != '\\' && each != '\'';
+      text.append(plain ? Character.toString(each) : "\\x%02X".formatted(each));
+    }
+    return text.append('\'').toString();
+  }
 }

@@ -3,8 +3,12 @@ package io.stele.engine.internal.io;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.Arrays;
+import java.util.Objects;
 
-/** Reads what an {@link Encoder} wrote. Callers verify a checksum first. */
+/**
+ * Reads what an {@link Encoder} wrote. Callers verify a checksum first. Bytes that pass it and make
+ * no sense cause an unchecked exception.
+ */
 public final class Decoder {
   private final byte[] array;
   private int position;
@@ -82,9 +86,10 @@ public final class Decoder {
     return value;
   }
 
-  /** Reads a varint that is a length or a count. */
+  /** Reads a varint that is a length or a count, and so no more than the bytes that are left. */
   public int count() {
-    return (int) varint();
+    long count = varint();
+    return (int) Objects.checkIndex(count, array.length - position + 1L);
   }
 
   public long zigzag() {

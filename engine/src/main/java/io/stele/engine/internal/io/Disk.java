@@ -1,51 +1,161 @@
 package io.stele.engine.internal.io;
 
-import java.io.FileInputStream;
-import java.io.FileOutputStream;
+import static java.util.Objects.requireNonNull;
+
+import io.stele.engine.StoreException;
 import java.io.IOException;
-import java.io.InputStream;
 import java.io.RandomAccessFile;
 import java.nio.channels.AsynchronousFileChannel;
 import java.nio.channels.FileChannel;
+import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.util.List;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * File operations that an interrupt cannot abort. A plain {@link FileChannel} would close itself,
  * so the engine uses one only to map and to try locks.
  */
 public final class Disk {
+  /**
+   * Sees each write and fsync just before it happens. Tests make them fail, or cut the power there.
+   */
+  @FunctionalInterface
+  public interface Tap {
+    void before(Access access, Path path) throws IOException;
+  }
+
+  /** What a {@link Tap} sees. */
+  public enum Access {
+    WRITE,
+    SYNC
+  }
+
+  /** Fills a new file. */
+  @FunctionalInterface
+  public interface Content {
+    void writeTo(RandomAccessFile file) throws IOException;
+  }
+
+  private static final String MODE = "unix:mode";
+  private static final int FILE_BITS = 0666;
+
+  /** With the bit that hands a directory's group down. */
+  private static final int DIRECTORY_BITS = 02777;
+
+  private static volatile @Nullable Tap tap;
+
   private Disk() {}
+
+  /** Sets the tap of all stores in this JVM. */
+  public static void tap(@Nullable Tap newTap) {
+    tap = newTap;
+  }
+
+  /** Announces a write to a file. */
+  public static void writing(Path path) throws IOException {
+    announce(Access.WRITE, path);
+  }
+
+  private static void announce(Access access, Path path) throws IOException {
+    Tap current = tap;
+    if (current != null) {
+      current.before(access, path);
+    }
+  }
+
+  /** Makes an empty file that is as private as its directory, in place of any that was there. */
+  public static void create(Path file) throws IOException {
+    writing(file);
+    Files.deleteIfExists(file);
+    createNew(file);
+  }
+
+  /**
+   * Makes an empty file that is as private as its directory. One that exists is not even opened.
+   */
+  public static void createNew(Path file) throws IOException {
+    inheritMode(Files.createFile(file), FILE_BITS);
+  }
+
+  /** Makes a directory that is as private as its parent, unless it exists. */
+  public static Path createDirectory(Path directory) throws IOException {
+    if (!Files.isDirectory(directory)) {
+      inheritMode(Files.createDirectory(directory), DIRECTORY_BITS);
+    }
+    return directory;
+  }
+
+  /** The umask would open a private store's files to all, and close a shared one's to its group. */
+  private static void inheritMode(Path path, int bits) throws IOException {
+    int mode = (Integer) Files.getAttribute(requireNonNull(path.getParent()), MODE) & bits;
+    try {
+      Files.setAttribute(path, MODE, mode);
+    } catch (FileSystemException fixedByTheMount) {
+      // Some file systems have one mode for all their files.
+    }
+  }
+
+  /** Returns false if a directory's file system says that it has fewer bytes free. */
+  public static boolean hasRoom(Path directory, long bytes) {
+    return directory.toFile().getUsableSpace() >= bytes || directory.toFile().getTotalSpace() == 0;
+  }
 
   /** Makes a file's content, or a directory's entries, survive a power loss. */
   public static void sync(Path path) throws IOException {
     try (AsynchronousFileChannel channel =
         AsynchronousFileChannel.open(path, StandardOpenOption.READ)) {
-      channel.force(false);
-    }
-  }
-
-  /** Returns a whole file. */
-  public static byte[] read(Path file) throws IOException {
-    try (InputStream in = new FileInputStream(file.toFile())) {
-      return in.readAllBytes();
+      try {
+        announce(Access.SYNC, path);
+        channel.force(false);
+      } catch (IOException e) {
+        throw new StoreException("Cannot fsync " + path + ": " + e.getMessage(), e);
+      }
     }
   }
 
   /**
-   * Replaces a file, so that after any crash it has either its old content or the new. The new
-   * lasts once the directory is synced.
+   * Replaces files in order, once all are written, so that after any crash each has either its old
+   * content or the new. The new lasts once the directory is synced.
    */
-  public static void replace(Path file, Path scratch, byte[] content) throws IOException {
-    try (FileOutputStream out = new FileOutputStream(scratch.toFile())) {
-      out.write(content);
-      out.getFD().sync();
+  public static void replace(List<Path> files, Content content) throws IOException {
+    Path current = files.get(0);
+    try {
+      for (Path file : files) {
+        current = file;
+        create(scratch(file));
+        try (RandomAccessFile out = new RandomAccessFile(scratch(file).toFile(), "rw")) {
+          content.writeTo(out);
+        }
+        sync(scratch(file));
+      }
+      for (Path file : files) {
+        current = file;
+        Files.move(scratch(file), file, StandardCopyOption.ATOMIC_MOVE);
+      }
+    } catch (IOException e) {
+      files.forEach(file -> scratch(file).toFile().delete());
+      throw cannotWrite(current, e);
     }
-    Files.move(scratch, file, StandardCopyOption.ATOMIC_MOVE);
+  }
+
+  private static Path scratch(Path file) {
+    return file.resolveSibling(file.getFileName() + ".new");
+  }
+
+  /** Returns the exception for a write that has changed nothing. */
+  public static StoreException cannotWrite(Path file, Exception cause) {
+    return new StoreException(
+        "Cannot write "
+            + file
+            + ": "
+            + cause.getMessage()
+            + ". Nothing was changed. Check that the disk works and has room.",
+        cause);
   }
 
   /**
@@ -53,6 +163,7 @@ public final class Disk {
    * not write for clean, and a later fsync would pass them over.
    */
   public static void writeAgain(Path path) throws IOException {
+    writing(path);
     try (RandomAccessFile file = new RandomAccessFile(path.toFile(), "rw")) {
       byte[] buffer = new byte[1 << 16];
       for (int length = file.read(buffer); length > 0; length = file.read(buffer)) {

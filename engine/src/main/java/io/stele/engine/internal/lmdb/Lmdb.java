@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.stele.engine.StoreException;
+import io.stele.engine.internal.io.Disk;
+import io.stele.engine.internal.process.Pause;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -11,8 +13,6 @@ import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import org.jspecify.annotations.Nullable;
 import org.lmdbjava.Meta;
 
@@ -24,8 +24,14 @@ public final class Lmdb {
   private static final List<String> EXTRACT_PROPERTIES =
       List.of("lmdbjava.extract.dir", "jffi.extract.dir");
 
+  private static final long LIBRARY_BYTES = 1 << 20;
+
   /** Guarded by the class. Only a load that has failed is replaced. */
-  private static @Nullable CompletableFuture<Boolean> loading;
+  private static @Nullable Thread loader;
+
+  private static @Nullable Path lastFallback;
+
+  private static volatile @Nullable Throwable failure;
 
   private Lmdb() {}
 
@@ -34,79 +40,77 @@ public final class Lmdb {
    * only tablet files need it. It is unpacked to the temporary directory or, where that is
    * read-only or {@code noexec}, to {@code fallback}: an application that swaps its configuration
    * adds no JVM flags.
+   *
+   * @return false if neither has room. It is then tried again when it is needed, since a class that
+   *     fails to load once never will.
    */
-  public static synchronized void prepare(Path fallback) throws IOException {
-    if (loading != null && !loading.isCompletedExceptionally()) {
-      return;
+  public static synchronized boolean prepare(Path fallback) throws StoreException {
+    if (loader != null && failure == null) {
+      return true;
     }
-    if (canExecuteIn(Path.of(System.getProperty("java.io.tmpdir")))) {
-      loading =
-          CompletableFuture.supplyAsync(Lmdb::load, task -> new Thread(task, "stele-lmdb").start());
-    } else {
-      // Not in the background, where the application could meet the changed properties.
-      loading = CompletableFuture.completedFuture(true).thenApply(unused -> loadFrom(fallback));
+    lastFallback = fallback;
+    Path temporary = Path.of(System.getProperty("java.io.tmpdir"));
+    if (Disk.hasRoom(temporary, LIBRARY_BYTES) && canExecuteIn(temporary)) {
+      start(() -> Meta.version());
+    } else if (Disk.hasRoom(requireNonNull(fallback.getParent()), LIBRARY_BYTES)) {
+      start(() -> loadFrom(fallback));
+      // The application must not meet the changed properties.
       await();
     }
+    return loader != null;
+  }
+
+  private static void start(Runnable load) {
+    Thread thread = new Thread(null, load, "stele-lmdb", 0, false);
+    thread.setDaemon(true);
+    // lmdbjava looks for its library through the context class loader.
+    thread.setContextClassLoader(Lmdb.class.getClassLoader());
+    thread.setUncaughtExceptionHandler((unused, e) -> failure = e);
+    failure = null;
+    thread.start();
+    loader = thread;
   }
 
   /** Returns once the library is loaded. Nothing of lmdbjava may be touched before. */
-  static void await() throws StoreException {
-    try {
-      started().join();
-    } catch (CompletionException e) {
-      Throwable failure = requireNonNullElse(e.getCause(), e);
+  static synchronized void await() throws StoreException {
+    if (loader == null && !prepare(requireNonNull(lastFallback))) {
+      throw new StoreException(
+          "Cannot load LMDB's native library: neither java.io.tmpdir nor the store's disk has room for it. Drop a table, or make room.");
+    }
+    settle();
+    Throwable cause = failure;
+    if (cause != null) {
       throw new StoreException(
           "Cannot load LMDB's native library: "
-              + requireNonNullElse(failure.getCause(), failure)
+              + requireNonNullElse(cause.getCause(), cause)
               + ". Point the system properties "
               + EXTRACT_PROPERTIES
-              + " at a directory that allows programs to run.",
-          failure);
+              + " at a directory that has room and allows programs to run.",
+          cause);
     }
   }
 
   /** Waits for the load to end either way, since an exit in its middle would leave files behind. */
   public static synchronized void settle() {
-    if (loading != null) {
-      loading.exceptionally(failure -> false).join();
+    if (loader != null) {
+      Pause.join(loader);
     }
   }
 
-  private static synchronized CompletableFuture<Boolean> started() {
-    return requireNonNull(loading);
-  }
-
-  private static boolean loadFrom(Path directory) {
+  private static void loadFrom(Path directory) {
     List<String> redirected = new ArrayList<>();
     try {
-      Files.createDirectories(directory);
+      Disk.createDirectory(directory);
       for (String property : EXTRACT_PROPERTIES) {
         if (System.getProperties().putIfAbsent(property, directory.toString()) == null) {
           redirected.add(property);
         }
       }
-      return load();
+      Meta.version();
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     } finally {
       redirected.forEach(System::clearProperty);
-    }
-  }
-
-  private static boolean load() {
-    Thread thread = Thread.currentThread();
-    ClassLoader callers = thread.getContextClassLoader();
-    boolean interrupted = Thread.interrupted();
-    try {
-      // lmdbjava looks for its library through the context class loader.
-      thread.setContextClassLoader(Lmdb.class.getClassLoader());
-      Meta.version();
-      return true;
-    } finally {
-      thread.setContextClassLoader(callers);
-      if (interrupted) {
-        thread.interrupt();
-      }
     }
   }
 

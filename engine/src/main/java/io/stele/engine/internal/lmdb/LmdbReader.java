@@ -40,6 +40,7 @@ public final class LmdbReader implements Closeable {
    */
   public LmdbReader(Path path, long length, byte[] end) throws IOException {
     Lmdb.await();
+    long firstKey = TreePages.firstKeyOffset(path);
     Env<Span> opened = null;
     try {
       opened =
@@ -54,7 +55,7 @@ public final class LmdbReader implements Closeable {
       try (Txn<Span> txn = opened.txnRead();
           Cursor<Span> cursor = dbi.openCursor(txn)) {
         boolean more = cursor.first();
-        tree = new MappedTree(cursor.key().address, opened.stat().pageSize, length);
+        tree = new MappedTree(cursor.key().address - firstKey, opened.stat().pageSize, length);
         for (;
             more && Arrays.compareUnsigned(cursor.key().toArray(), end) < 0;
             more = cursor.next()) {
@@ -69,6 +70,16 @@ public final class LmdbReader implements Closeable {
     }
     env = opened;
     Arrays.setAll(lanes, i -> new Lane());
+  }
+
+  /**
+   * Throws the {@link InternalError} for a page that the disk failed to deliver, if this thread has
+   * met one. The JVM holds it back until the thread next calls into it, which making an array of
+   * arrays does.
+   */
+  @SuppressWarnings("UnusedVariable")
+  public void raiseFault() {
+    byte[][] unused = new byte[lanes.length][lanes.length];
   }
 
   /** Returns the pairs that were listed on opening. */
@@ -133,7 +144,12 @@ public final class LmdbReader implements Closeable {
 
     /** Returns the first key at or after {@code key}. */
     public byte @Nullable [] ceilingKey(byte[] key) {
-      return tree.ceilingKey(key);
+      try {
+        return tree.ceilingKey(key);
+      } catch (IndexOutOfBoundsException e) {
+        raiseFault();
+        throw e;
+      }
     }
 
     /** Copies part of a value to the heap. */

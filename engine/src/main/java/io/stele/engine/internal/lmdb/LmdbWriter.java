@@ -2,7 +2,7 @@ package io.stele.engine.internal.lmdb;
 
 import static java.util.Objects.requireNonNull;
 
-import io.stele.engine.StoreException;
+import io.stele.engine.internal.io.Disk;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -45,7 +45,7 @@ public final class LmdbWriter implements Closeable {
                   EnvFlags.MDB_NOLOCK,
                   EnvFlags.MDB_NOSYNC);
     } catch (LmdbException e) {
-      throw failure(path, e);
+      throw Disk.cannotWrite(path, e);
     }
     key = Span.allocateKey();
     empty.address = key.address;
@@ -59,7 +59,7 @@ public final class LmdbWriter implements Closeable {
         throw new IllegalStateException("Keys are out of order in " + path);
       }
     } catch (LmdbException e) {
-      throw failure(path, e);
+      throw Disk.cannotWrite(path, e);
     }
   }
 
@@ -70,7 +70,7 @@ public final class LmdbWriter implements Closeable {
       Span room = requireNonNull(dbi).reserve(current, key.setKey(keyBytes), length);
       Span.MEMORY.putByteArray(room.address, value, 0, length);
     } catch (LmdbException e) {
-      throw failure(path, e);
+      throw Disk.cannotWrite(path, e);
     }
   }
 
@@ -79,11 +79,11 @@ public final class LmdbWriter implements Closeable {
     try {
       commit();
     } catch (LmdbException e) {
-      throw failure(path, e);
+      throw Disk.cannotWrite(path, e);
     }
   }
 
-  private Txn<Span> transaction(int moreBytes) {
+  private Txn<Span> transaction(int moreBytes) throws IOException {
     if (pendingBytes >= TRANSACTION_BYTES) {
       commit();
     }
@@ -95,20 +95,15 @@ public final class LmdbWriter implements Closeable {
     return txn;
   }
 
-  private void commit() {
+  private void commit() throws IOException {
     try (Txn<Span> current = txn) {
       txn = null;
       pendingBytes = 0;
       if (current != null) {
+        Disk.writing(path);
         current.commit();
       }
     }
-  }
-
-  private static StoreException failure(Path path, LmdbException cause) {
-    return new StoreException(
-        "Cannot write " + path + ": " + cause.getMessage() + ". Check that the disk has room.",
-        cause);
   }
 
   @Override

@@ -17,11 +17,9 @@ final class MappedTree {
   private final int pageSize;
   private final long root;
 
-  /** Finds the map from an address within any of its leaves, which knows its own number. */
-  MappedTree(long addressInLeaf, int pageSize, long length) {
+  MappedTree(long base, int pageSize, long length) {
     this.pageSize = pageSize;
-    long leaf = addressInLeaf & -pageSize;
-    long base = leaf - Span.MEMORY.getLong(leaf) * pageSize;
+
     windows = new ByteBuffer[(int) ((length - 1) >>> WINDOW_BITS) + 1];
     for (int i = 0; i < windows.length; i++) {
       long start = (long) i << WINDOW_BITS;

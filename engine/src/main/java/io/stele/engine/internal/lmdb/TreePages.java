@@ -1,7 +1,7 @@
 package io.stele.engine.internal.lmdb;
 
 import io.stele.engine.DamagedStoreException;
-import java.io.EOFException;
+import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.ByteBuffer;
@@ -58,8 +58,27 @@ public final class TreePages {
         }
       }
       return (int) crc.getValue();
-    } catch (EOFException | IndexOutOfBoundsException e) {
+    } catch (DamagedStoreException | FileNotFoundException e) {
+      throw e;
+    } catch (IOException | IndexOutOfBoundsException e) {
       throw new DamagedStoreException(path, "a page of its index cannot be read");
+    }
+  }
+
+  /**
+   * Returns where in a checked file its first key lies. Its address then tells where the file is
+   * mapped.
+   */
+  static long firstKeyOffset(Path path) throws IOException {
+    try (RandomAccessFile file = new RandomAccessFile(path.toFile(), "r")) {
+      int pageSize = read(file, 0, META_TRANSACTION).getInt(META_PAGE_SIZE);
+      long offset = root(read(file, 0, 2 * pageSize), pageSize) * pageSize;
+      ByteBuffer page = read(file, offset, pageSize);
+      while (isBranch(page, 0)) {
+        offset = child(page, node(page, 0, 0)) * pageSize;
+        page = read(file, offset, pageSize);
+      }
+      return offset + node(page, 0, 0) + KEY;
     }
   }
 

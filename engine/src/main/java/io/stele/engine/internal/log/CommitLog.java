@@ -3,7 +3,6 @@ package io.stele.engine.internal.log;
 import io.stele.engine.StoreException;
 import io.stele.engine.internal.io.Disk;
 import java.io.Closeable;
-import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.file.Files;
@@ -26,11 +25,13 @@ public final class CommitLog implements Closeable {
 
   // The segment last appended to, guarded by this.
   private @Nullable RandomAccessFile appending;
+  private Path appendingPath;
   private long appendingStart;
   private long filePointer;
 
   public CommitLog(Path directory) {
     this.directory = directory;
+    appendingPath = directory;
   }
 
   public Path directory() {
@@ -43,7 +44,11 @@ public final class CommitLog implements Closeable {
 
   /** Creates an empty segment. */
   public void create(long start) throws IOException {
-    new FileOutputStream(segment(start).toFile()).close();
+    try {
+      Disk.create(segment(start));
+    } catch (IOException e) {
+      throw Disk.cannotWrite(segment(start), e);
+    }
   }
 
   /** Reads a segment from position {@code from}, and not past {@code to}. */
@@ -56,6 +61,7 @@ public final class CommitLog implements Closeable {
     RandomAccessFile file = open(start);
     long offset = record.position() - start;
     try {
+      Disk.writing(appendingPath);
       if (filePointer != offset) {
         file.seek(offset);
       }
@@ -63,14 +69,7 @@ public final class CommitLog implements Closeable {
       file.write(record.bytes());
       filePointer = record.end() - start;
     } catch (IOException e) {
-      StoreException failure =
-          new StoreException(
-              "Cannot write to "
-                  + segment(start)
-                  + ": "
-                  + e.getMessage()
-                  + ". Nothing of this write was applied.",
-              e);
+      StoreException failure = Disk.cannotWrite(appendingPath, e);
       try {
         file.setLength(offset);
       } catch (IOException also) {
@@ -92,7 +91,8 @@ public final class CommitLog implements Closeable {
   private RandomAccessFile open(long start) throws IOException {
     if (appending == null || appendingStart != start) {
       close();
-      appending = new RandomAccessFile(segment(start).toFile(), "rw");
+      appendingPath = segment(start);
+      appending = new RandomAccessFile(appendingPath.toFile(), "rw");
       appendingStart = start;
       filePointer = 0;
     }
@@ -120,11 +120,12 @@ public final class CommitLog implements Closeable {
   }
 
   /** Returns where the segments start. */
-  List<Long> segments() throws IOException {
-    return Disk.list(directory).stream()
-        .filter(name -> name.matches("[0-9a-f]{16}\\.log"))
-        .map(name -> HexFormat.fromHexDigitsToLong(name, 0, 16))
-        .toList();
+  public List<Long> segments() throws IOException {
+    return (Files.isDirectory(directory) ? Disk.list(directory) : List.<String>of())
+        .stream()
+            .filter(name -> name.matches("[0-9a-f]{16}\\.log"))
+            .map(name -> HexFormat.fromHexDigitsToLong(name, 0, 16))
+            .toList();
   }
 
   @Override

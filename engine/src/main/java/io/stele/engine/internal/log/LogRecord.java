@@ -3,6 +3,7 @@ package io.stele.engine.internal.log;
 import io.stele.engine.Batch;
 import io.stele.engine.CellKind;
 import io.stele.engine.Edit;
+import io.stele.engine.Limits;
 import io.stele.engine.internal.cell.CellCodec;
 import io.stele.engine.internal.cell.Entry;
 import io.stele.engine.internal.io.Checksums;
@@ -25,7 +26,8 @@ public final class LogRecord {
   /** The frame, the position, the commit time, the cipher and the origin. */
   static final int HEADER_BYTES = FRAME_BYTES + 18;
 
-  static final int MAX_BYTES = Batch.MAX_BYTES + (1 << 28);
+  static final int MIN_BYTES = HEADER_BYTES + 1;
+  static final int MAX_BYTES = Limits.BATCH_BYTES + (1 << 28);
 
   private static final int NO_CIPHER = 0;
   private static final int ORIGIN_USER = 0;
@@ -46,7 +48,40 @@ public final class LogRecord {
     boolean whole =
         Decoder.i32(bytes, Integer.BYTES) == Checksums.of(bytes, FRAME_BYTES, bytes.length)
             && Decoder.i64(bytes, FRAME_BYTES) == position;
-    return whole ? new LogRecord(bytes) : null;
+    try {
+      LogRecord record = new LogRecord(bytes);
+      if (whole) {
+        record.forEachRun((familyId, row, run) -> {});
+      }
+      return whole ? record : null;
+    } catch (IndexOutOfBoundsException | IllegalArgumentException senseless) {
+      return null;
+    }
+  }
+
+  /**
+   * Returns a record of no runs, which takes the place of lost ones. It has at least {@link
+   * #MIN_BYTES}.
+   */
+  static LogRecord filler(long position, int length, long commitTime) {
+    Encoder out = header(new Encoder(length), position, commitTime);
+    // The tag is all the rest. Its length may be spelled in more bytes than it needs.
+    int lengthBytes = Math.min(5, length - HEADER_BYTES);
+    int tagBytes = length - HEADER_BYTES - lengthBytes;
+    for (int i = 0; i < lengthBytes; i++) {
+      out.u8((tagBytes >>> (7 * i) & 0x7F) | (i + 1 < lengthBytes ? 0x80 : 0));
+    }
+    return sealed(out.raw(new byte[tagBytes], 0, tagBytes));
+  }
+
+  private static Encoder header(Encoder out, long position, long commitTime) {
+    return out.i64(0).i64(position).i64(commitTime).u8(NO_CIPHER).u8(ORIGIN_USER);
+  }
+
+  private static LogRecord sealed(Encoder out) {
+    out.setI32(0, out.size());
+    out.setI32(Integer.BYTES, Checksums.of(out.array(), FRAME_BYTES, out.size()));
+    return new LogRecord(out.toArray());
   }
 
   /**
@@ -59,7 +94,7 @@ public final class LogRecord {
       Batch batch, long[] familyIds, long position, long commitTime, Encoder scratch) {
     List<Edit> edits = batch.edits();
     Encoder out = withRoom(scratch, batch);
-    out.i64(0).i64(position).i64(commitTime).u8(NO_CIPHER).u8(ORIGIN_USER).text(batch.tag());
+    header(out, position, commitTime).text(batch.tag());
     CellCodec codec = new CellCodec();
     for (int from = 0; from < edits.size(); ) {
       int to = endOfRun(edits, familyIds, from);
@@ -71,9 +106,7 @@ public final class LogRecord {
         codec.write(out, edit, edit.kind().isErase() ? Entry.ERASE_TIMESTAMP : stated);
       }
     }
-    out.setI32(0, out.size());
-    out.setI32(Integer.BYTES, Checksums.of(out.array(), FRAME_BYTES, out.size()));
-    return new LogRecord(out.toArray());
+    return sealed(out);
   }
 
   /** Returns an empty encoder that the batch will not outgrow, so that scratch stays small. */
@@ -82,7 +115,9 @@ public final class LogRecord {
     byte[] row = null;
     String family = null;
     for (Edit edit : batch.edits()) {
-      most += 2L * HEAD_BYTES + edit.qualifier().length + edit.value().length;
+      long cellBytes = (long) edit.qualifier().length + edit.value().length;
+      Limits.checkCell(cellBytes);
+      most += 2L * HEAD_BYTES + cellBytes;
       if (edit.kind() != CellKind.PUT
           || !Arrays.equals(edit.row(), row)
           || !edit.family().equals(family)) {
@@ -91,14 +126,7 @@ public final class LogRecord {
       row = edit.row();
       family = edit.family();
     }
-    if (most > Batch.MAX_BYTES) {
-      throw new IllegalArgumentException(
-          "A batch holds at most "
-              + Batch.MAX_BYTES
-              + " bytes, but this one needs "
-              + most
-              + ". Split it.");
-    }
+    Limits.checkBatch(most);
     scratch.clear();
     return most <= scratch.array().length ? scratch : new Encoder((int) most);
   }
@@ -137,6 +165,15 @@ public final class LogRecord {
 
   /** Adds the record's cells to a memtable. */
   public void applyTo(Memtable memtable) {
+    forEachRun(memtable::add);
+  }
+
+  @FunctionalInterface
+  private interface RunSink {
+    void add(long familyId, byte[] row, LoggedRun run);
+  }
+
+  private void forEachRun(RunSink sink) {
     long position = position();
     long commitTime = commitTime();
     Decoder in = new Decoder(bytes, HEADER_BYTES);
@@ -150,7 +187,7 @@ public final class LogRecord {
       for (int i = 0; i < count; i++) {
         CellCodec.skip(in);
       }
-      memtable.add(
+      sink.add(
           familyId,
           row,
           new LoggedRun(bytes, in.position() - start, offset, count, commitTime, position + start));

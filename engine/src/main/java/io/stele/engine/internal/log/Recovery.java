@@ -23,7 +23,7 @@ public record Recovery(long segment, long end) {
    */
   public static Recovery run(CommitLog log, long floor, long synced, boolean syncFailed)
       throws IOException {
-    List<Long> segments = Files.isDirectory(log.directory()) ? log.segments() : List.of();
+    List<Long> segments = log.segments();
     if (!segments.contains(floor)) {
       throw new DamagedStoreException(log.segment(floor), "it is missing");
     }

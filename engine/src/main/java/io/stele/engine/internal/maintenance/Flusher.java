@@ -8,7 +8,6 @@ import io.stele.engine.internal.catalog.StoredFamily;
 import io.stele.engine.internal.catalog.Table;
 import io.stele.engine.internal.cell.Source;
 import io.stele.engine.internal.hook.Passes;
-import io.stele.engine.internal.io.Disk;
 import io.stele.engine.internal.memtable.Memtable;
 import io.stele.engine.internal.process.ProcessLock;
 import io.stele.engine.internal.state.LogSync;
@@ -131,7 +130,7 @@ public final class Flusher {
       sync.checkHealthy();
       sync.syncTo(floor);
       // The segment at the floor may be empty, and must exist after a power loss all the same.
-      Disk.sync(shop.parts().log().directory());
+      shop.parts().sync(shop.parts().log().directory());
       output.install(
           draft -> {
             draft.raiseFloor(floor, lastCommitTime);

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.stele.engine.ClosedException;
 import io.stele.engine.LockTimeoutException;
 import io.stele.engine.StoreException;
+import io.stele.engine.internal.io.Disk;
 import io.stele.engine.internal.io.Encoder;
 import java.io.Closeable;
 import java.io.IOException;
@@ -51,7 +52,7 @@ public final class LockFile implements Closeable {
     this.directory = directory;
     this.timeout = timeout;
     try {
-      Files.createFile(directory.resolve(NAME));
+      Disk.createNew(directory.resolve(NAME));
     } catch (FileAlreadyExistsException e) {
       // It has not been opened, so no lock is lost.
     }

@@ -3,7 +3,7 @@ package io.stele.engine.internal.process;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 
-/** Short waits that an interrupt neither ends nor is lost in. */
+/** Waits that an interrupt neither ends nor is lost in. */
 public final class Pause {
   private Pause() {}
 
@@ -11,6 +11,21 @@ public final class Pause {
   public static void micros(long micros) {
     boolean interrupted = Thread.interrupted();
     LockSupport.parkNanos(TimeUnit.MICROSECONDS.toNanos(micros));
+    if (interrupted) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  /** Waits for a thread to end. */
+  public static void join(Thread thread) {
+    boolean interrupted = false;
+    while (thread.isAlive()) {
+      try {
+        thread.join();
+      } catch (InterruptedException e) {
+        interrupted = true;
+      }
+    }
     if (interrupted) {
       Thread.currentThread().interrupt();
     }

@@ -2,6 +2,7 @@ package io.stele.engine.internal.process;
 
 import io.stele.engine.DamagedStoreException;
 import io.stele.engine.internal.io.Disk;
+import io.stele.engine.internal.io.FileWindow;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.lang.invoke.MethodHandles;
@@ -30,6 +31,7 @@ public final class SharedPage {
   private static final int SYNC_FAILED = 8;
   private static final int NEXT_FILE_ID = 16;
   private static final int NEXT_TICKET = 24;
+  private static final int RESERVE_KEPT = 32;
   private static final int LOG_END = 128;
   private static final int LOG_SEGMENT = 136;
   private static final int CATALOG_VERSION = 144;
@@ -79,7 +81,11 @@ public final class SharedPage {
         .putLong(LOG_END, end)
         .putLong(LOG_SEGMENT, segment)
         .putLong(CATALOG_VERSION, catalogVersion);
-    try (RandomAccessFile file = new RandomAccessFile(directory.resolve(NAME).toFile(), "rw")) {
+    Path path = directory.resolve(NAME);
+    if (!Files.exists(path)) {
+      Disk.create(path);
+    }
+    try (RandomAccessFile file = new RandomAccessFile(path.toFile(), "rw")) {
       file.write(content.array());
       file.setLength(BYTES);
     }
@@ -98,11 +104,9 @@ public final class SharedPage {
   }
 
   private static long lastValue(Path directory, int offset) throws IOException {
-    Path path = directory.resolve(NAME);
-    byte[] bytes = Files.exists(path) ? Disk.read(path) : new byte[0];
-    return bytes.length == BYTES
-        ? ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN).getLong(offset)
-        : 0;
+    try (FileWindow file = new FileWindow(directory.resolve(NAME))) {
+      return file.length() == BYTES ? Long.reverseBytes(file.i64(offset)) : 0;
+    }
   }
 
   /** Packs a position and a check byte in one word, so that both change at once. */
@@ -157,6 +161,15 @@ public final class SharedPage {
 
   public void markSyncFailed() {
     set(SYNC_FAILED, 1);
+  }
+
+  /** Returns whether the reserve of disk space has been looked after since it was last given up. */
+  public boolean reserveKept() {
+    return get(RESERVE_KEPT) != 0;
+  }
+
+  public void setReserveKept(boolean kept) {
+    set(RESERVE_KEPT, kept ? 1 : 0);
   }
 
   public long newFileId() {

@@ -35,6 +35,18 @@ public final class Committer {
 
   /** Applies a change to the latest catalog. Returns whether it was committed. */
   public boolean commit(Change change) throws IOException {
+    return commit(change, false);
+  }
+
+  /**
+   * The same for a change of the schema, which may use up the reserve, and so needs the writer
+   * lock.
+   */
+  public boolean commitSchema(Change change) throws IOException {
+    return commit(change, true);
+  }
+
+  private boolean commit(Change change, boolean schema) throws IOException {
     lock.lock();
     try {
       Draft draft = new Draft(current(), parts.clock().getAsLong());
@@ -42,7 +54,11 @@ public final class Committer {
         return false;
       }
       Catalog next = draft.build(parts.page().nextFileId());
-      parts.catalogFile().write(next);
+      if (schema) {
+        parts.reserve().spendOn(() -> parts.catalogFile().write(next));
+      } else {
+        parts.catalogFile().write(next);
+      }
       settle(next.version());
     } finally {
       lock.unlock();
@@ -69,7 +85,7 @@ public final class Committer {
     try {
       parts.catalogFile().sync();
     } catch (IOException e) {
-      throw parts.syncFailed(parts.directory(), e);
+      throw parts.syncFailed(e);
     } finally {
       parts.page().announceCatalog(version);
     }

@@ -16,6 +16,9 @@ import java.util.concurrent.atomic.AtomicLong;
 public final class Leases {
   private record Lease(long number, long thread, long millis, long lastUse) {}
 
+  /** About the heap that a view and a cursor take without their blocks. */
+  private static final int VIEW_BYTES = 2 << 10;
+
   private final Parts parts;
   private final long heapBytes;
   private final Map<LeasedView, Lease> views = new ConcurrentHashMap<>();
@@ -50,7 +53,7 @@ public final class Leases {
 
   /** Notes that a view has a new cursor, which holds blocks. */
   void opened(long blockBytes) {
-    if (blockBytesSinceShedding.addAndGet(blockBytes) > heapBytes / 4) {
+    if (blockBytesSinceShedding.addAndGet(VIEW_BYTES + blockBytes) > heapBytes / 4) {
       blockBytesSinceShedding.set(0);
       shed();
     }
@@ -89,7 +92,8 @@ public final class Leases {
               .filter(memtable -> memtable.start() < floor && !held.contains(memtable))
               .toList();
       // A thread's latest view is likely in use, and would only read its blocks again.
-      long blockBytes = threads.add(entry.getValue().thread) ? 0 : entry.getKey().blockBytes();
+      long blockBytes =
+          threads.add(entry.getValue().thread) ? 0 : VIEW_BYTES + entry.getKey().blockBytes();
       long moreBytes = blockBytes + more.stream().mapToLong(Memtable::heapBytes).sum();
       if (bytes > 0 && moreBytes > 0 && bytes + moreBytes > heapBytes) {
         entry.getKey().close();

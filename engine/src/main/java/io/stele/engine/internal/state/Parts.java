@@ -21,6 +21,7 @@ public record Parts(
     TabletFiles files,
     LockFile lockFile,
     SharedPage page,
+    Reserve reserve,
     Activity activity,
     LongSupplier clock) {
   public ClosedException closedException() {
@@ -32,25 +33,20 @@ public record Parts(
   }
 
   /** Stops all writes, since the system may have dropped what it could not write. */
-  StoreException syncFailed(Path path, IOException cause) {
+  StoreException syncFailed(IOException cause) {
     page.markSyncFailed();
     return new StoreException(
-        "Cannot fsync "
-            + path
-            + ": "
-            + cause.getMessage()
-            + ". The store takes no more writes until it is opened again.",
-        cause);
+        cause.getMessage() + ". The store takes no more writes until it is opened again.", cause);
   }
 
   /** Fsyncs a file or a directory. One that cannot be opened has lost nothing, so writes go on. */
-  void sync(Path path) throws IOException {
+  public void sync(Path path) throws IOException {
     try {
       Disk.sync(path);
     } catch (FileSystemException notOpened) {
       throw notOpened;
     } catch (IOException e) {
-      throw syncFailed(path, e);
+      throw syncFailed(e);
     }
   }
 }

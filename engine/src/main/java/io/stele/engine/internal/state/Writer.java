@@ -1,6 +1,7 @@
 package io.stele.engine.internal.state;
 
 import io.stele.engine.Batch;
+import io.stele.engine.CellKind;
 import io.stele.engine.Edit;
 import io.stele.engine.Store;
 import io.stele.engine.View;
@@ -12,10 +13,12 @@ import io.stele.engine.internal.memtable.Memtable;
 import io.stele.engine.internal.process.Pause;
 import io.stele.engine.internal.process.ProcessLock;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
 /** Orders all writes and schema changes, under the writer lock, and gives each its time. */
 public final class Writer {
@@ -70,17 +73,23 @@ public final class Writer {
     parts.log().truncate(segment, parts.page().logEnd());
     // A whole record that came back after a power loss would hide the next segment.
     parts.sync(parts.log().segment(segment));
+    // A segment that was made and never published would seem to cut the live one short.
+    long end = parts.page().logEnd();
+    if (end > segment) {
+      Files.deleteIfExists(parts.log().segment(end));
+      parts.sync(parts.log().directory());
+    }
     parts.sync(parts.directory());
     parts.page().announceCatalog(parts.catalogFile().read().version());
   }
 
-  /** Applies a batch. */
-  public void write(Batch batch) throws IOException {
-    commit(time -> batch);
+  /** Applies a batch, unless it has a put and {@code noRoom} says why there can be none. */
+  public void write(Batch batch, @Nullable IOException noRoom) throws IOException {
+    commit(time -> batch, noRoom);
   }
 
-  /** Runs a read-modify-write. */
-  public <T> T update(Store.Update<T> update) throws IOException {
+  /** The same for a read-modify-write. */
+  public <T> T update(Store.Update<T> update, @Nullable IOException noRoom) throws IOException {
     List<T> result = new ArrayList<>(1);
     commit(
         time -> {
@@ -90,7 +99,8 @@ public final class Writer {
             result.add(update.apply(view, batch));
           }
           return batch;
-        });
+        },
+        noRoom);
     return result.get(0);
   }
 
@@ -151,7 +161,7 @@ public final class Writer {
     Batch batchFor(long time) throws IOException;
   }
 
-  private void commit(Plan plan) throws IOException {
+  private void commit(Plan plan, @Nullable IOException noRoom) throws IOException {
     long earliest = 0;
     while (true) {
       long time;
@@ -164,7 +174,7 @@ public final class Writer {
         State state = stateWithRoom();
         time = Math.max(Math.max(parts.clock().getAsLong(), earliest), state.lastCommitTime());
         batch = plan.batchFor(time);
-        committed = append(batch, state, time);
+        committed = append(batch, state, time, noRoom);
         end = parts.page().logEnd();
       } finally {
         lock.unlock();
@@ -191,7 +201,8 @@ public final class Writer {
   }
 
   /** Returns false, with nothing written, if the batch has to wait for the next millisecond. */
-  private boolean append(Batch batch, State state, long time) throws IOException {
+  private boolean append(Batch batch, State state, long time, @Nullable IOException noRoom)
+      throws IOException {
     List<Edit> edits = batch.edits();
     if (edits.isEmpty()) {
       return true;
@@ -199,6 +210,7 @@ public final class Writer {
     long[] familyIds = new long[edits.size()];
     List<Tablet> touched = new ArrayList<>();
     Edit last = null;
+    boolean puts = false;
     for (int i = 0; i < familyIds.length; i++) {
       Edit edit = edits.get(i);
       if (last != null
@@ -212,11 +224,21 @@ public final class Writer {
         touched.add(table.tabletOf(edit.row()));
       }
       last = edit;
+      puts |= edit.kind() == CellKind.PUT;
+    }
+    if (puts && noRoom != null) {
+      throw noRoom;
     }
     if (Collisions.exist(edits, familyIds, state, time)) {
       return false;
     }
-    follower.append(LogRecord.encode(batch, familyIds, parts.page().logEnd(), time, scratch));
+    LogRecord record = LogRecord.encode(batch, familyIds, parts.page().logEnd(), time, scratch);
+    if (puts) {
+      parts.reserve().keep();
+      follower.append(record);
+    } else {
+      parts.reserve().spendOnDeletes(() -> follower.append(record));
+    }
     touched.forEach(tablet -> parts.activity().of(tablet).writes().increment());
     return true;
   }

@@ -1,7 +1,9 @@
 package io.stele.engine.internal.store;
 
+import io.stele.engine.Batch;
 import io.stele.engine.Maintenance;
 import io.stele.engine.Store;
+import io.stele.engine.StoreException;
 import io.stele.engine.StoreOptions;
 import io.stele.engine.internal.catalog.CatalogFile;
 import io.stele.engine.internal.hook.Hooks;
@@ -24,6 +26,7 @@ import io.stele.engine.internal.state.Follower;
 import io.stele.engine.internal.state.Leases;
 import io.stele.engine.internal.state.LogSync;
 import io.stele.engine.internal.state.Parts;
+import io.stele.engine.internal.state.Reserve;
 import io.stele.engine.internal.state.StoreView;
 import io.stele.engine.internal.state.Writer;
 import io.stele.engine.internal.sweep.Sweeper;
@@ -34,9 +37,14 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** One store as this process runs it: its parts, its background threads, and their ends. */
 final class Engine implements Sweeper.Updates {
+  private static final Logger LOG = LoggerFactory.getLogger(Engine.class);
+
   /** A writer flushes rather than start a memtable beyond this many. */
   private static final int MOST_MEMTABLES = 3;
 
@@ -53,6 +61,7 @@ final class Engine implements Sweeper.Updates {
   final Leases leases;
   final Set<Maintenance.Task> automatic = ConcurrentHashMap.newKeySet();
 
+  private final long memtableBytes;
   private final long memtableMillis;
   private final LogSync sync;
   private final Flusher flusher;
@@ -67,6 +76,7 @@ final class Engine implements Sweeper.Updates {
   private Engine(Parts parts, StoreOptions options, Hooks hooks) throws IOException {
     this.parts = parts;
     automatic.addAll(List.of(Maintenance.Task.values()));
+    memtableBytes = options.memtableBytes();
     long graceMillis = Math.max(1, options.maintenanceDelay().toMillis() / 2);
     // Garbage in the log must leave the disk in time, too.
     memtableMillis = Math.min(options.memtableAge().toMillis(), graceMillis);
@@ -106,13 +116,11 @@ final class Engine implements Sweeper.Updates {
   static Engine open(Path directory, StoreOptions options) throws IOException {
     Hooks hooks = new Hooks();
     CatalogFile catalogFile = new CatalogFile(directory);
-    CommitLog log = new CommitLog(directory.resolve(StoreDirectory.LOG));
-    TabletFiles files =
-        new TabletFiles(
-            directory.resolve(StoreDirectory.TABLETS), options.openFiles(), options.cacheBytes());
+    CommitLog log = StoreDirectory.log(directory);
+    TabletFiles files = StoreDirectory.files(directory, options);
     LockFile lockFile = new LockFile(directory, options.lockTimeout());
     try {
-      Lmdb.prepare(directory.resolve(StoreDirectory.NATIVE));
+      boolean hasLibrary = Lmdb.prepare(directory.resolve(StoreDirectory.NATIVE));
       FileLock gate = lockFile.enterGate();
       SharedPage page =
           lockFile.isAlone()
@@ -120,6 +128,11 @@ final class Engine implements Sweeper.Updates {
               : SharedPage.join(directory);
       lockFile.register(page);
       gate.release();
+      Reserve reserve = new Reserve(directory, page);
+      if (!hasLibrary) {
+        // No file could be read without room for it.
+        reserve.giveUp();
+      }
       Engine engine =
           new Engine(
               new Parts(
@@ -129,6 +142,7 @@ final class Engine implements Sweeper.Updates {
                   files,
                   lockFile,
                   page,
+                  reserve,
                   new Activity(),
                   options.clock()),
               options,
@@ -145,20 +159,56 @@ final class Engine implements Sweeper.Updates {
     }
   }
 
-  /** Holds a writer up while flushes have fallen behind, so that memory stays bounded. */
-  void makeRoom() throws IOException {
+  /**
+   * Holds a writer up while flushes have fallen behind, so that memory stays bounded. If they fail,
+   * deletes get one more memtable, since they may be what makes room on the disk.
+   *
+   * @return why puts have to be refused, if they do
+   */
+  private @Nullable IOException makeRoom() throws IOException {
     List<Memtable> memtables = follower.memtables();
-    if (memtables.size() > MOST_MEMTABLES
+    if (memtables.size() < MOST_MEMTABLES
         || (memtables.size() == MOST_MEMTABLES
-            && writer.isFull(memtables.get(memtables.size() - 1)))) {
-      flusher.flushTo(memtables.get(1).start());
+            && !writer.isFull(memtables.get(MOST_MEMTABLES - 1)))) {
+      return null;
     }
+    try {
+      parts.reserve().checkRoom();
+      flusher.flushTo(memtables.get(1).start());
+      return null;
+    } catch (StoreException e) {
+      if (memtables.stream().mapToLong(Memtable::heapBytes).sum() / (MOST_MEMTABLES + 1)
+          >= memtableBytes) {
+        throw e;
+      }
+      return e;
+    }
+  }
+
+  void write(Batch batch) throws IOException {
+    writer.write(batch, makeRoom());
+  }
+
+  /** Commits a change with all writers held off, and gives back the space that it frees. */
+  boolean changeSchema(Committer.Change change) throws IOException {
+    boolean committed = writer.exclusively(() -> committer.commitSchema(change));
+    try {
+      reclaimer.run();
+      if (parts.reserve().isDiskFull()) {
+        // What was dropped may lie in the log, from where only a flush removes it.
+        writer.exclusively(parts.reserve()::giveUp);
+        flush();
+      }
+    } catch (IOException e) {
+      LOG.warn(
+          "The schema has changed, but space in {} does not come back yet", parts.directory(), e);
+    }
+    return committed;
   }
 
   @Override
   public <T> T update(Store.Update<T> update) throws IOException {
-    makeRoom();
-    return writer.update(update);
+    return writer.update(update, makeRoom());
   }
 
   /** Moves all writes so far into files. */
@@ -186,10 +236,10 @@ final class Engine implements Sweeper.Updates {
     if (active.heapBytes() > 0) {
       filledSince = Math.min(filledSince, Math.min(now, active.firstCommitTime()));
     }
+    // First, so that flushes which keep failing do not seal more and more memtables.
+    flusher.flushTo(active.start());
     if (now - memtableMillis >= filledSince) {
       flush();
-    } else {
-      flusher.flushTo(active.start());
     }
     reclaimer.run();
     return false;
@@ -199,6 +249,16 @@ final class Engine implements Sweeper.Updates {
     // Both kinds take turns, so that neither can starve the other.
     boolean merged = balancer.balanceOne() || compactor.compactOne();
     return compactor.collectOne() || merged;
+  }
+
+  /** The log is durable by now, so a failure here loses nothing. */
+  private void flushLast() {
+    try {
+      flush();
+      reclaimer.run();
+    } catch (IOException e) {
+      LOG.warn("Cannot flush {}; its last writes stay in its log", parts.directory(), e);
+    }
   }
 
   /** Leaves the log durable and, if no other process has the store open, flushed. */
@@ -218,8 +278,7 @@ final class Engine implements Sweeper.Updates {
       try {
         sync.syncAll();
         if (lockFile.isAlone()) {
-          flush();
-          reclaimer.run();
+          flushLast();
         }
       } finally {
         // No thread may hold a lock once the lock file is closed: others would take it for dead.

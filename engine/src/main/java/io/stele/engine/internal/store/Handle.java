@@ -76,6 +76,10 @@ public final class Handle implements Store {
     }
   }
 
+  static boolean isOpen(Path directory) {
+    return OPEN.containsKey(directory);
+  }
+
   private static void release(Path directory, Shared shared) throws IOException {
     synchronized (shared) {
       if (--shared.handles == 0) {
@@ -120,8 +124,7 @@ public final class Handle implements Store {
 
   @Override
   public void write(Batch batch) throws IOException {
-    engine().makeRoom();
-    engine.writer.write(batch);
+    engine().write(batch);
   }
 
   @Override

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.stele.engine.DamagedStoreException;
 import io.stele.engine.StoreException;
+import io.stele.engine.StoreOptions;
 import io.stele.engine.internal.catalog.Catalog;
 import io.stele.engine.internal.catalog.CatalogFile;
 import io.stele.engine.internal.io.Disk;
@@ -20,10 +21,14 @@ import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.Set;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Checks that a directory is a store, or may become one, before anything in it is touched. */
 final class StoreDirectory {
-  static final String LOG = "log";
+  private static final Logger LOGGER = LoggerFactory.getLogger(StoreDirectory.class);
+
+  private static final String LOG = "log";
   static final String TABLETS = "tablets";
   static final String NATIVE = "native";
 
@@ -31,6 +36,14 @@ final class StoreDirectory {
   private static final Set<String> IGNORED = Set.of("lost+found", ".DS_Store");
 
   private StoreDirectory() {}
+
+  static CommitLog log(Path directory) {
+    return new CommitLog(directory.resolve(LOG));
+  }
+
+  static TabletFiles files(Path directory, StoreOptions options) {
+    return new TabletFiles(directory.resolve(TABLETS), options.openFiles(), options.cacheBytes());
+  }
 
   /** Creates the directory if it is missing, and returns its real path. */
   static Path prepare(Path given) throws IOException {
@@ -111,10 +124,16 @@ final class StoreDirectory {
     if (syncFailed) {
       catalogFile.write(catalog);
     }
+    try {
+      catalogFile.renewCopy();
+    } catch (StoreException e) {
+      // A full disk must not keep the store shut. The next commit writes the copy too.
+      LOGGER.warn("Cannot renew the copy of the catalog", e);
+    }
     // Nothing may be removed on the word of a catalog that a power loss could still take back.
     catalogFile.sync();
     Recovery end = Recovery.run(log, catalog.floor(), SharedPage.lastSynced(directory), syncFailed);
-    Files.createDirectories(directory.resolve(TABLETS));
+    Disk.createDirectory(directory.resolve(TABLETS));
     Reclaimer.removeStrays(files, catalog);
     return SharedPage.rebuild(
         directory, catalog.version(), catalog.nextFileId(), end.segment(), end.end());
@@ -123,8 +142,8 @@ final class StoreDirectory {
   /** The catalog comes last, so a directory without one has never taken a write. */
   private static void initialize(Path directory, CatalogFile catalogFile, CommitLog log)
       throws IOException {
-    Files.createDirectories(log.directory());
-    Files.createDirectories(directory.resolve(TABLETS));
+    Disk.createDirectory(log.directory());
+    Disk.createDirectory(directory.resolve(TABLETS));
     Path first = log.segment(CommitLog.FIRST_POSITION);
     boolean unused =
         !Files.exists(directory.resolve(SharedPage.NAME))

@@ -222,9 +222,6 @@ final class StoreSchema implements Schema {
   }
 
   private boolean commit(Committer.Change change) throws IOException {
-    Engine open = engine.get();
-    boolean committed = open.writer.exclusively(() -> open.committer.commit(change));
-    open.reclaimer.run();
-    return committed;
+    return engine.get().changeSchema(change);
   }
 }

@@ -1,8 +1,8 @@
 package io.stele.engine.internal.store;
 
 import io.stele.engine.ClosedException;
+import io.stele.engine.internal.process.Pause;
 import java.io.IOException;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import org.slf4j.Logger;
@@ -22,7 +22,7 @@ final class Worker {
 
   private final Thread thread;
   private final Task task;
-  private final CompletableFuture<Boolean> ended = new CompletableFuture<>();
+
   private volatile boolean woken;
   private volatile boolean stopping;
 
@@ -46,36 +46,32 @@ final class Worker {
   void stop() {
     stopping = true;
     wake();
-    ended.join();
+    Pause.join(thread);
   }
 
   private void loop() {
     String lastFailure = "";
-    try {
-      for (long due = System.nanoTime() + PERIOD_NANOS; !stopping; ) {
-        if (!woken && due - System.nanoTime() > 0) {
-          Thread.interrupted();
-          LockSupport.parkNanos(due - System.nanoTime());
-          continue;
-        }
-        woken = false;
-        due = System.nanoTime() + PERIOD_NANOS;
-        try {
-          if (task.run()) {
-            woken = true;
-          }
-          lastFailure = "";
-        } catch (ClosedException e) {
-          // The store is closing, and will stop this thread next.
-        } catch (Throwable e) {
-          if (!e.getClass().getName().equals(lastFailure)) {
-            LOG.warn("{} failed, and will keep trying", thread.getName(), e);
-          }
-          lastFailure = e.getClass().getName();
-        }
+    for (long due = System.nanoTime() + PERIOD_NANOS; !stopping; ) {
+      if (!woken && due - System.nanoTime() > 0) {
+        Thread.interrupted();
+        LockSupport.parkNanos(due - System.nanoTime());
+        continue;
       }
-    } finally {
-      ended.complete(true);
+      woken = false;
+      due = System.nanoTime() + PERIOD_NANOS;
+      try {
+        if (task.run()) {
+          woken = true;
+        }
+        lastFailure = "";
+      } catch (ClosedException e) {
+        // The store is closing, and will stop this thread next.
+      } catch (Throwable e) {
+        if (!e.getClass().getName().equals(lastFailure)) {
+          LOG.warn("{} failed, and will keep trying", thread.getName(), e);
+        }
+        lastFailure = e.getClass().getName();
+      }
     }
   }
 }

@@ -2,8 +2,12 @@ package io.stele.engine.internal.tablet;
 
 import io.stele.engine.internal.cell.CellCodec;
 import io.stele.engine.internal.cell.Entry;
+import io.stele.engine.internal.io.Checksums;
 import io.stele.engine.internal.io.Decoder;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
 import net.jpountz.lz4.LZ4Factory;
 import org.jspecify.annotations.Nullable;
 
@@ -12,8 +16,13 @@ import org.jspecify.annotations.Nullable;
  * blocks. It is immutable and on the heap.
  */
 final class Block {
-  /** The checksum, own size, previous block's size, raw size, codec and cipher. */
-  static final int HEADER_BYTES = 18;
+  /** The checksum, own size, address, previous block's size, raw size, codec and cipher. */
+  static final int HEADER_BYTES = 26;
+
+  static final int ADDRESS_OFFSET = 8;
+
+  /** LZ4 cannot shrink anything further. */
+  private static final int MOST_COMPRESSION = 255;
 
   /** The base timestamp, base sequence, row count and flags. */
   static final int TRAILER_BYTES = 19;
@@ -48,17 +57,44 @@ final class Block {
   /** Found on demand, by any thread. An entry's fields are final, so the race does no harm. */
   private @Nullable Entry lastCell;
 
-  /** Decodes stored bytes whose checksum holds. */
-  Block(long address, byte[] stored, long sequenceOffset) {
+  /**
+   * Returns whether bytes could be the header of a block of a file. Few others can, which spares a
+   * search their checksums.
+   */
+  static boolean isHeader(byte[] bytes, FileInfo file) {
+    Decoder header = new Decoder(bytes, Integer.BYTES);
+    int size = header.i32();
+    long address = header.i64();
+    int previous = header.i32();
+    int saved = header.i32() - (size - HEADER_BYTES);
+    int codec = header.u8();
+    return address >= 0
+        && address <= file.storedBytes() - size
+        && previous <= address
+        && (previous > HEADER_BYTES || address == 0)
+        && (codec == PLAIN ? saved == 0 : codec == LZ4 && saved > 0)
+        && header.u8() == NO_CIPHER;
+  }
+
+  /** Returns whether stored bytes are the block that was written at an address of a file. */
+  static boolean isSound(byte[] stored, long address, FileInfo file) {
+    return Decoder.i64(stored, ADDRESS_OFFSET) == address
+        && Decoder.i32(stored, 0)
+            == (Checksums.of(stored, Integer.BYTES, stored.length) ^ file.checks().salt());
+  }
+
+  /** Decodes stored bytes that are {@linkplain #isSound sound}. */
+  Block(byte[] stored, long sequenceOffset) {
     Decoder header = new Decoder(stored, Integer.BYTES);
-    this.address = address;
+
     this.sequenceOffset = sequenceOffset;
     storedSize = header.i32();
+    address = header.i64();
     previousSize = header.i32();
     int rawSize = header.i32();
     compressed = header.u8() == LZ4;
     if (compressed) {
-      data = new byte[rawSize];
+      data = new byte[(int) Objects.checkIndex(rawSize, (long) MOST_COMPRESSION * stored.length)];
       start = 0;
       Codec.FACTORY
           .safeDecompressor()
@@ -137,6 +173,19 @@ final class Block {
     codec.reset(
         Decoder.i64(data, trailer), Decoder.i64(data, trailer + Long.BYTES) + sequenceOffset);
     return new Decoder(data, rowStart(row) + Short.BYTES + keyLength(row));
+  }
+
+  /** Decodes every cell. */
+  List<Entry> allCells() {
+    List<Entry> all = new ArrayList<>();
+    CellCodec codec = new CellCodec();
+    for (int row = 0; row < rows; row++) {
+      byte[] key = key(row);
+      for (Decoder in = cells(row, codec); in.position() < rowEnd(row); ) {
+        all.add(codec.read(in, key));
+      }
+    }
+    return all;
   }
 
   /** Returns the offset at which a row's cells end. */

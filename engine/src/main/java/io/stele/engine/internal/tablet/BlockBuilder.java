@@ -32,6 +32,11 @@ final class BlockBuilder {
   private byte[] compressed = {};
   private int untriedLeft;
   private int untriedNext;
+  private final int salt;
+
+  BlockBuilder(int salt) {
+    this.salt = salt;
+  }
 
   /** Returns whether the block must be finished before this cell is added. */
   boolean isFullFor(Entry cell, boolean newRow) {
@@ -59,7 +64,7 @@ final class BlockBuilder {
   }
 
   /** Appends the block's stored form to {@code out}, and starts the next block. */
-  void finish(Encoder out, boolean rowGoesOn) {
+  void finish(Encoder out, long address, boolean rowGoesOn) {
     raw.raw(rowOffsets.array(), 0, rowOffsets.size())
         .i64(baseTimestamp)
         .i64(baseSequence)
@@ -73,12 +78,13 @@ final class BlockBuilder {
     int start = out.size();
     out.i32(0)
         .i32(Block.HEADER_BYTES + payload)
+        .i64(address)
         .i32(previousSize)
         .i32(raw.size())
         .u8(plain ? Block.PLAIN : Block.LZ4)
         .u8(Block.NO_CIPHER);
     out.raw(plain ? raw.array() : compressed, 0, payload);
-    out.setI32(start, Checksums.of(out.array(), start + Integer.BYTES, out.size()));
+    out.setI32(start, Checksums.of(out.array(), start + Integer.BYTES, out.size()) ^ salt);
 
     previousSize = Block.HEADER_BYTES + payload;
     rawBytes += Block.HEADER_BYTES + raw.size();

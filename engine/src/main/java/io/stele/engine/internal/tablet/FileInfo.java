@@ -6,7 +6,6 @@ import io.stele.engine.internal.cell.RowRange;
  * What the catalog knows of a tablet file.
  *
  * @param length the size of the file
- * @param treeChecksum of the pages that LMDB steers by
  * @param storedBytes the size of all blocks; a block's address is the size of those before it
  * @param rawBytes the same before compression
  * @param lastBlock the address of the last block
@@ -20,30 +19,38 @@ import io.stele.engine.internal.cell.RowRange;
 public record FileInfo(
     FileName name,
     long length,
-    int treeChecksum,
+    Checks checks,
     long storedBytes,
     long rawBytes,
     long lastBlock,
     long rows,
     RowRange bounds,
     int bloomBytes,
-    int bloomChecksum,
     long earliestPut,
     long maxTimestamp,
     boolean versionMarkers,
     long sequenceOffset) {
+  /**
+   * A file's checksums.
+   *
+   * @param whole of every byte, used or not
+   * @param tree of the pages that LMDB steers by
+   * @param salt is XORed into each block's own, so that a block of another file, held in a value,
+   *     is never taken for one of this
+   */
+  public record Checks(int whole, int tree, int bloom, int salt) {}
+
   public FileInfo withSequenceOffset(long offset) {
     return new FileInfo(
         name,
         length,
-        treeChecksum,
+        checks,
         storedBytes,
         rawBytes,
         lastBlock,
         rows,
         bounds,
         bloomBytes,
-        bloomChecksum,
         earliestPut,
         maxTimestamp,
         versionMarkers,

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.stele.engine.DamagedStoreException;
 import io.stele.engine.internal.cell.RowKey;
 import io.stele.engine.internal.io.Checksums;
+import io.stele.engine.internal.io.Decoder;
 import io.stele.engine.internal.lmdb.LmdbReader;
 import io.stele.engine.internal.lmdb.TreePages;
 import java.io.IOException;
@@ -17,12 +18,14 @@ import org.jspecify.annotations.Nullable;
 /** A tablet file while it is open: its map, and where the Bloom filter and the packs lie in it. */
 final class Mapping {
   final LmdbReader reader;
+  private final FileInfo info;
   private final LmdbReader.Value bloom;
   private final long[] packAddresses;
   private final LmdbReader.Value[] packs;
 
-  /** Opens a file, and unless it was {@code checked} before, checks all but its blocks. */
-  Mapping(Path path, FileInfo info, boolean checked) throws IOException {
+  /** Opens a file, and checks all but its blocks. */
+  Mapping(Path path, FileInfo info) throws IOException {
+    this.info = info;
     if (!Files.exists(path)) {
       throw new DamagedStoreException(path, "it is missing");
     }
@@ -30,7 +33,7 @@ final class Mapping {
       throw new DamagedStoreException(
           path, "it has " + Files.size(path) + " bytes instead of " + info.length());
     }
-    if (!checked && TreePages.checksum(path) != info.treeChecksum()) {
+    if (TreePages.checksum(path) != info.checks().tree()) {
       throw new DamagedStoreException(path, "its index fails its checksum");
     }
     reader = new LmdbReader(path, info.length(), Keys.INDEX_START);
@@ -41,9 +44,7 @@ final class Mapping {
       packAddresses = pairs.stream().skip(1).mapToLong(pair -> Keys.address(pair.key())).toArray();
       packs = pairs.stream().skip(1).map(LmdbReader.Pair::value).toArray(LmdbReader.Value[]::new);
       sound =
-          checked
-              || Checksums.of(lane.copy(bloom, 0, bloom.size()), 0, bloom.size())
-                  == info.bloomChecksum();
+          Checksums.of(lane.copy(bloom, 0, bloom.size()), 0, bloom.size()) == info.checks().bloom();
     }
     if (!sound) {
       reader.close();
@@ -52,8 +53,12 @@ final class Mapping {
   }
 
   boolean mayContain(LmdbReader.Lane lane, RowKey row) {
-    return BloomFilter.mayContain(
-        row, lane.copy(bloom, BloomFilter.bucket(row, bloom.size()), BloomFilter.BUCKET_BYTES));
+    byte[] bucket =
+        lane.copy(bloom, BloomFilter.bucket(row, bloom.size()), BloomFilter.BUCKET_BYTES);
+    if (Decoder.i64(bucket, bucket.length - Long.BYTES) == 0) {
+      reader.raiseFault();
+    }
+    return BloomFilter.mayContain(row, bucket);
   }
 
   /** Copies a block out of the map, or returns null if it is not what was written. */
@@ -61,15 +66,16 @@ final class Mapping {
     int index = packOf(address);
     LmdbReader.Value pack = packs[index];
     int offset = (int) (address - packAddresses[index]);
-    long checksumAndSize = lane.i64(pack, offset);
-    int size = (int) checksumAndSize;
-    if (size < Block.HEADER_BYTES || size > pack.size() - offset) {
-      return null;
+    int size = (int) lane.i64(pack, offset);
+    byte[] stored =
+        size < Block.HEADER_BYTES || size > pack.size() - offset
+            ? null
+            : lane.copy(pack, offset, size);
+    if (stored != null && Block.isSound(stored, address, info)) {
+      return stored;
     }
-    byte[] stored = lane.copy(pack, offset, size);
-    return Checksums.of(stored, Integer.BYTES, size) == (int) (checksumAndSize >>> 32)
-        ? stored
-        : null;
+    reader.raiseFault();
+    return null;
   }
 
   /** Returns the address of the first block in the pack that holds {@code address}. */

@@ -25,9 +25,6 @@ public final class TabletFile {
   private final TabletFiles files;
   private volatile @Nullable Mapping mapping;
 
-  /** Guarded by this. */
-  private boolean checked;
-
   /** A hint for {@link TabletFiles}; a lost update only unmaps the file early. */
   boolean recentlyUsed;
 
@@ -140,10 +137,9 @@ public final class TabletFile {
     }
     byte[] stored = access((mapped, lane) -> mapped.storedBlock(lane, address));
     if (stored == null) {
-      throw new DamagedStoreException(
-          path, "the block at address " + address + " fails its checksum");
+      throw damaged("the block at address " + address + " fails its checksum");
     }
-    block = new Block(address, stored, info.sequenceOffset());
+    block = new Block(stored, info.sequenceOffset());
     if (cache && block.wasCompressed()) {
       files.cache().put(info.name(), block);
     }
@@ -166,17 +162,24 @@ public final class TabletFile {
         }
       } catch (IndexOutOfBoundsException | InternalError e) {
         // The latter is how the JVM reports a fault in a map.
-        throw new DamagedStoreException(path, "a page of it can no longer be read");
+        throw damaged("a page of it can no longer be read");
       }
     }
   }
 
   private synchronized Mapping map() throws IOException {
     if (mapping == null) {
-      mapping = new Mapping(path, info, checked);
-      checked = true;
+      try {
+        mapping = new Mapping(path, info);
+      } catch (DamagedStoreException e) {
+        throw damaged(e.finding());
+      }
     }
     return mapping;
+  }
+
+  private DamagedStoreException damaged(String finding) {
+    return new DamagedStoreException(path, finding + ". It holds " + info.bounds());
   }
 
   /** Gives the map and its descriptor back, once reads under way are done. */

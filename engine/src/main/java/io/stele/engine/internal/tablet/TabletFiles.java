@@ -99,7 +99,7 @@ public final class TabletFiles implements Closeable {
     open.add(file);
   }
 
-  private Path path(FileName name) {
+  public Path path(FileName name) {
     return directory.resolve(name.toString());
   }
 

@@ -10,6 +10,7 @@ import io.stele.engine.internal.cell.RowRange;
 import io.stele.engine.internal.io.Checksums;
 import io.stele.engine.internal.io.Disk;
 import io.stele.engine.internal.io.Encoder;
+import io.stele.engine.internal.io.FileWindow;
 import io.stele.engine.internal.lmdb.LmdbWriter;
 import io.stele.engine.internal.lmdb.TreePages;
 import java.io.Closeable;
@@ -18,6 +19,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Optional;
+import java.util.concurrent.ThreadLocalRandom;
 
 /**
  * Writes one tablet file. Blocks are packed into large LMDB values, since LMDB rounds each value of
@@ -26,6 +28,9 @@ import java.util.Optional;
 public final class TabletWriter implements Closeable {
   private static final int PACK_BYTES = 1 << 20;
 
+  /** The last of a disk is for the log and the catalog, through which space comes back. */
+  private static final int LEFT_FREE_BYTES = 1 << 20;
+
   /** How much of the first and the last row the catalog holds. */
   private static final int BOUND_BYTES = 128;
 
@@ -33,7 +38,8 @@ public final class TabletWriter implements Closeable {
   private final FileName name;
   private final LmdbWriter lmdb;
   private final BloomFilter bloom;
-  private final BlockBuilder block = new BlockBuilder();
+  private final int salt = ThreadLocalRandom.current().nextInt();
+  private final BlockBuilder block = new BlockBuilder(salt);
   private final Encoder pack = new Encoder(32 << 10);
   private long packAddress;
   private long lastBlock;
@@ -50,7 +56,11 @@ public final class TabletWriter implements Closeable {
     this.name = name;
     this.bloom = new BloomFilter(expectedRows);
     // LMDB would add to a file that an earlier crash left under this name.
-    Files.deleteIfExists(path);
+    try {
+      Disk.create(path);
+    } catch (IOException e) {
+      throw Disk.cannotWrite(path, e);
+    }
     this.lmdb = new LmdbWriter(path);
   }
 
@@ -87,26 +97,36 @@ public final class TabletWriter implements Closeable {
     lmdb.put(Keys.BLOOM, filter, filter.length);
     lmdb.finish();
     lmdb.close();
-    Disk.sync(path);
-    Disk.sync(requireNonNull(path.getParent()));
+    try {
+      Disk.sync(path);
+      Disk.sync(requireNonNull(path.getParent()));
+    } catch (IOException e) {
+      throw Disk.cannotWrite(path, e);
+    }
     FileInfo info =
         new FileInfo(
             name,
             Files.size(path),
-            TreePages.checksum(path),
+            checks(filter),
             packAddress,
             block.rawBytes(),
             lastBlock,
             rows,
             bounds(),
             filter.length,
-            Checksums.of(filter, 0, filter.length),
             earliestPut,
             maxTimestamp,
             versionMarkers,
             0);
     finished = true;
     return Optional.of(info);
+  }
+
+  private FileInfo.Checks checks(byte[] filter) throws IOException {
+    try (FileWindow file = new FileWindow(path)) {
+      return new FileInfo.Checks(
+          file.checksum(), TreePages.checksum(path), Checksums.of(filter, 0, filter.length), salt);
+    }
   }
 
   private RowRange bounds() {
@@ -122,7 +142,7 @@ public final class TabletWriter implements Closeable {
   private void finishBlock(boolean rowGoesOn) throws IOException {
     lastBlock = packAddress + pack.size();
     lmdb.append(Keys.index(row, lastBlock));
-    block.finish(pack, rowGoesOn);
+    block.finish(pack, lastBlock, rowGoesOn);
     if (pack.size() >= PACK_BYTES) {
       finishPack();
     }
@@ -130,6 +150,9 @@ public final class TabletWriter implements Closeable {
 
   private void finishPack() throws IOException {
     if (pack.size() > 0) {
+      if (!Disk.hasRoom(path, (long) pack.size() + LEFT_FREE_BYTES)) {
+        throw Disk.cannotWrite(path, new IOException("No space left on device"));
+      }
       lmdb.put(Keys.pack(packAddress), pack.array(), pack.size());
       packAddress += pack.size();
       pack.clear();

@@ -17,6 +17,9 @@ import org.apache.hadoop.hbase.filter.WhileMatchFilter;
 
 /** Makes the copy of a filter that a region server would get, with none of the original's state. */
 final class Filters {
+  /** Each level takes a few frames of the caller's stack. */
+  private static final int MAX_DEPTH = 1000;
+
   /** Goes by the class and not its name, so that any class loader will do. */
   private static final ClassValue<Method> PARSERS =
       new ClassValue<>() {
@@ -35,21 +38,29 @@ final class Filters {
   private Filters() {}
 
   static Filter fresh(Filter filter) throws IOException {
+    return fresh(filter, 1);
+  }
+
+  private static Filter fresh(Filter filter, int depth) throws IOException {
+    if (depth > MAX_DEPTH) {
+      throw new DoNotRetryIOException(
+          "Filters nest at most " + MAX_DEPTH + " deep. Put them side by side in one FilterList.");
+    }
     // These three would look their members up by name.
     Class<?> type = filter.getClass();
     if (type == FilterList.class) {
       FilterList list = (FilterList) filter;
       List<Filter> members = new ArrayList<>(list.size());
       for (Filter member : list.getFilters()) {
-        members.add(fresh(member));
+        members.add(fresh(member, depth + 1));
       }
       return new FilterList(list.getOperator(), members);
     }
     if (type == SkipFilter.class) {
-      return new SkipFilter(fresh(((SkipFilter) filter).getFilter()));
+      return new SkipFilter(fresh(((SkipFilter) filter).getFilter(), depth + 1));
     }
     if (type == WhileMatchFilter.class) {
-      return new WhileMatchFilter(fresh(((WhileMatchFilter) filter).getFilter()));
+      return new WhileMatchFilter(fresh(((WhileMatchFilter) filter).getFilter(), depth + 1));
     }
     if (type == FuzzyRowFilter.class) {
       return FuzzyRows.copyOf((FuzzyRowFilter) filter);

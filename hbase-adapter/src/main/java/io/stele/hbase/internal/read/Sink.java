@@ -4,13 +4,19 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BooleanSupplier;
 import org.apache.hadoop.hbase.Cell;
+import org.apache.hadoop.hbase.CellUtil;
 import org.apache.hadoop.hbase.KeyValue;
+import org.apache.hadoop.hbase.client.RowTooBigException;
+import org.apache.hadoop.hbase.util.Bytes;
 import org.apache.hadoop.hbase.util.ClassSize;
 import org.jspecify.annotations.Nullable;
 
 /** Collects the cells of a result, and says when a row has to be split. */
 final class Sink {
   private static final Cell[] NONE = {};
+
+  /** HBase's own limit on a row is more than many a heap holds. */
+  private static final long MAX_RESULT_BYTES = Runtime.getRuntime().maxMemory() / 3;
 
   private final ArrayList<Cell> cells = new ArrayList<>();
   private final int maxCells;
@@ -21,6 +27,9 @@ final class Sink {
   private long bytes;
 
   private long bytesBeforeResult;
+
+  /** The heap that this result takes. */
+  private long resultBytes;
 
   Sink(int maxCells, long maxBytes, @Nullable BooleanSupplier overdue) {
     this.overdue = overdue;
@@ -33,10 +42,17 @@ final class Sink {
     return cells;
   }
 
-  void add(KeyValue cell) {
+  void add(KeyValue cell) throws RowTooBigException {
     cells.add(cell);
     // A region server's cells share their block's array, so its limits do not count a header.
-    bytes += cell.heapSize() - ClassSize.ARRAY;
+    long size = cell.heapSize();
+    bytes += size - ClassSize.ARRAY;
+    resultBytes += size;
+    if (resultBytes > MAX_RESULT_BYTES) {
+      throw new RowTooBigException(
+          "Row %s takes over %d bytes, a third of the heap. Scan it with setAllowPartialResults(true), or raise -Xmx."
+              .formatted(Bytes.toStringBinary(CellUtil.cloneRow(cell)), MAX_RESULT_BYTES));
+    }
   }
 
   /** Returns whether reading should stop here, even inside a row. */
@@ -61,6 +77,7 @@ final class Sink {
   /** Forgets the cells so far. */
   void drop() {
     cells.clear();
+    resultBytes = 0;
     bytes = bytesBeforeResult;
   }
 
@@ -68,6 +85,7 @@ final class Sink {
   Cell[] take() {
     Cell[] taken = cells.toArray(NONE);
     cells.clear();
+    resultBytes = 0;
     bytesBeforeResult = bytes;
     return taken;
   }

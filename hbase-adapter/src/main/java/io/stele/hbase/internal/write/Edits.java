@@ -5,6 +5,7 @@ import static io.stele.engine.Cell.FOREVER;
 import io.stele.engine.CellKind;
 import io.stele.engine.Cursor;
 import io.stele.engine.Edit;
+import io.stele.engine.Limits;
 import io.stele.engine.Read;
 import io.stele.engine.View;
 import io.stele.hbase.internal.layout.FamilyLayout;
@@ -16,6 +17,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.function.LongConsumer;
 import org.apache.hadoop.hbase.Cell;
 import org.apache.hadoop.hbase.CellComparator;
 import org.apache.hadoop.hbase.CellUtil;
@@ -39,8 +41,14 @@ import org.jspecify.annotations.Nullable;
 final class Edits {
   private static final byte[] EMPTY = {};
 
+  /** No less than the engine adds to an edit's own bytes. */
+  private static final int EDIT_BYTES = 128;
+
   private final Layout layout;
   private final Consumer<Edit> out;
+
+  /** The size of the edits so far. */
+  private long bytes;
 
   Edits(Layout layout, Consumer<Edit> out) throws IOException {
     layout.checkWritable();
@@ -205,7 +213,10 @@ final class Edits {
       CellKind kind,
       long timestamp,
       long ttl,
-      byte[] value) {
+      byte[] value)
+      throws IOException {
+    bytes += (long) row.length + qualifier.length + value.length + EDIT_BYTES;
+    checkLimit(Limits::checkBatch, bytes);
     out.accept(
         new Edit(layout.table(), row, family.name(), qualifier, kind, timestamp, ttl, value));
   }
@@ -236,6 +247,16 @@ final class Edits {
                   size,
                   layout.maxCellBytes(),
                   Layout.MAX_CELL_KEY));
+    }
+    checkLimit(Limits::checkCell, (long) cell.getQualifierLength() + cell.getValueLength());
+  }
+
+  /** The engine would refuse too, but only after the copies made here had filled the heap. */
+  private static void checkLimit(LongConsumer limit, long size) throws IOException {
+    try {
+      limit.accept(size);
+    } catch (IllegalArgumentException e) {
+      throw new DoNotRetryIOException(e.getMessage(), e);
     }
   }
 

@@ -1,0 +1,255 @@
+package io.stele.coprocessors;
+
+import static io.stele.coprocessors.StoreCase.bytes;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.stele.Stele;
+import io.stele.engine.Batch;
+import io.stele.engine.Cell;
+import io.stele.engine.CellKind;
+import io.stele.engine.Cursor;
+import io.stele.engine.Edit;
+import io.stele.engine.Family;
+import io.stele.engine.Load;
+import io.stele.engine.Maintenance;
+import io.stele.engine.NamedHook;
+import io.stele.engine.Parent;
+import io.stele.engine.Read;
+import io.stele.engine.Schema;
+import io.stele.engine.Store;
+import io.stele.engine.StoreOptions;
+import io.stele.engine.TableInfo;
+import io.stele.engine.TableSchema;
+import io.stele.engine.TabletInfo;
+import io.stele.engine.Upkeep;
+import io.stele.engine.View;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.Set;
+import java.util.TreeMap;
+
+/**
+ * Writes a small store that uses every part of the format, and a list of what it holds. Run it with
+ * a new directory's name to make the fixture of the present format. That of a released format is
+ * never made again.
+ */
+final class Fixture {
+  /** The time at which the store is written and read. */
+  static final long NOW = Instant.parse("2026-03-01T00:00:00Z").toEpochMilli();
+
+  private static final long DAY = Duration.ofDays(1).toMillis();
+  private static final String CELLS = "shop:cells";
+  private static final byte[] Q = bytes("q");
+  private static final byte[] NONE = {};
+
+  private Fixture() {}
+
+  public static void main(String[] arguments) throws IOException {
+    Path directory = Path.of(arguments[0]);
+    Store store = Stele.open(directory, new StoreOptions().clock(() -> NOW));
+    Arrays.stream(Maintenance.Task.values())
+        .forEach(task -> store.maintenance().setAutomatic(task, false));
+    createTables(store.schema());
+    fillFiles(store);
+    // These stay in the log.
+    store.write(everyKind("logged").tag("a tag").fsync());
+    Files.writeString(Path.of(directory + ".txt"), describe(store));
+    Files.delete(directory.resolve("reserve"));
+    Runtime.getRuntime().halt(0);
+  }
+
+  private static void createTables(Schema schema) throws IOException {
+    schema.createNamespace("shop", Map.of("owner", "Zoë"));
+    schema.createTable(
+        new TableSchema(
+            CELLS,
+            List.of(
+                Family.named("all").withAttributes(Map.of("hbase.value.BLOCKSIZE", "8192")),
+                Family.named("kept")
+                    .withKeepDeleted(Family.KeepDeleted.YES)
+                    .withRule(GcRules.parse("maxversions=20 or maxage=30d")),
+                Family.named("order")
+                    .withWriteOrder(true)
+                    .withKeepDeleted(Family.KeepDeleted.UNTIL_MAX_AGE)
+                    .withRule(GcRules.parse("maxversions=1 and maxage=1h"))),
+            new Upkeep(true, false, true, 1 << 30),
+            Map.of("note", "any text")),
+        List.of(bytes("m")));
+    schema.createTable(
+        TableSchema.of("users", Family.named("f"))
+            .withRowPolicy(SweepTest.POLICY)
+            .withHook(
+                new NamedHook(
+                    "redact",
+                    RedactHook.class.getName(),
+                    3,
+                    Map.of("column", "f:mail", "days", "1"))));
+    schema.createTable(
+        TableSchema.of("orders", Family.named("f")).withParent(new Parent("users", "#")));
+    schema.createTable(TableSchema.of("off", Family.named("f")));
+  }
+
+  private static void fillFiles(Store store) throws IOException {
+    Batch batch = new Batch().put("off", bytes("r"), "f", Q, bytes("disabled"));
+    Random random = new Random(1);
+    for (int column = 0; column < 12; column++) {
+      byte[] noise = new byte[1000];
+      random.nextBytes(noise);
+      batch.put(CELLS, bytes("a wide row"), "all", bytes("c" + column), column, noise);
+      batch.put(
+          CELLS,
+          bytes("z".repeat(600) + column % 2),
+          "all",
+          bytes("c" + column),
+          Long.MAX_VALUE - 1,
+          new byte[1000]);
+    }
+    for (String user : List.of("fresh", "old")) {
+      batch
+          .put(
+              "users",
+              bytes(user),
+              "f",
+              Q,
+              bytes(user.equals("old") ? SweepTest.OLD : SweepTest.FRESH))
+          .put("users", bytes(user), "f", bytes("mail"), NOW - 2 * DAY, bytes("private"))
+          .put("orders", bytes(user + "#1"), "f", Q, bytes("an order"));
+    }
+    store.write(batch);
+    store.maintenance().sweep("users");
+    store.maintenance().compact("users");
+    store.schema().createSnapshot("before", CELLS, Map.of("why", "a test"));
+    store.write(everyKind("flushed"));
+    store.write(
+        new Batch().put(CELLS, bytes("loaded"), "order", Q, NOW, bytes("replaced by the load")));
+    try (Load load = store.load(CELLS)) {
+      load.add(
+          1,
+          new ArrayDeque<>(
+                  new Batch()
+                      .put(CELLS, bytes("loaded"), "order", Q, NOW, bytes("from a load"))
+                      .edits())
+              ::poll);
+      load.commit();
+    }
+    store.maintenance().split(CELLS, bytes("c"));
+    store.maintenance().split(CELLS, bytes("y"));
+    List<TabletInfo> tablets = store.schema().table(CELLS).orElseThrow().tablets();
+    store.maintenance().merge(CELLS, Set.of(tablets.get(1).id(), tablets.get(2).id()));
+    store.schema().setEnabled("off", false);
+  }
+
+  /** Of nine versions, only those that are 3 and 6 ms old are left to show. */
+  private static Batch everyKind(String name) {
+    byte[] row = bytes(name);
+    Batch batch = new Batch();
+    for (String family : List.of("all", "kept", "order")) {
+      batch.put(CELLS, row, family, bytes("erased"), NOW, NONE).eraseFamily(CELLS, row, family);
+      for (int age = 1; age <= 9; age++) {
+        batch.put(CELLS, row, family, Q, NOW - age, bytes("age " + age));
+      }
+      batch
+          .eraseColumn(CELLS, row, family, Q, NOW - 2, NOW)
+          .delete(CELLS, row, family, Q, CellKind.DELETE_VERSION, NOW - 4)
+          .delete(CELLS, row, family, NONE, CellKind.DELETE_FAMILY_VERSION, NOW - 5)
+          .delete(CELLS, row, family, Q, CellKind.DELETE_COLUMN, NOW - 7)
+          .delete(CELLS, row, family, NONE, CellKind.DELETE_FAMILY, NOW - 9)
+          .add(
+              new Edit(
+                  CELLS,
+                  row,
+                  family,
+                  new byte[] {0, -1},
+                  CellKind.PUT,
+                  NOW,
+                  DAY,
+                  bytes("lives a day")));
+    }
+    return batch;
+  }
+
+  /** Lists a store's schema and cells in words that depend on no class's {@code toString}. */
+  static String describe(Store store) throws IOException {
+    List<String> lines = new ArrayList<>();
+    store
+        .schema()
+        .namespaces()
+        .forEach(
+            (name, attributes) -> lines.add("namespace " + name + " " + new TreeMap<>(attributes)));
+    store
+        .schema()
+        .snapshots()
+        .forEach(
+            snapshot ->
+                lines.add(
+                    "snapshot " + snapshot.name() + " " + new TreeMap<>(snapshot.attributes())));
+    for (TableInfo table : store.schema().tables()) {
+      TableSchema schema = table.schema();
+      Upkeep upkeep = schema.upkeep();
+      lines.add(
+          "table %s enabled=%s upkeep=%s,%s,%s,%d swept=%d %s"
+              .formatted(
+                  schema.name(),
+                  table.enabled(),
+                  upkeep.compact(),
+                  upkeep.split(),
+                  upkeep.merge(),
+                  upkeep.tabletBytes(),
+                  store.maintenance().status(schema.name()).rowsDeleted(),
+                  new TreeMap<>(schema.attributes())));
+      lines.add(
+          "  tablets " + table.tablets().stream().map(tablet -> text(tablet.from())).toList());
+      for (Family family : schema.families()) {
+        lines.add(
+            "  family %s (%s) keepDeleted=%s writeOrder=%s %s"
+                .formatted(
+                    family.name(),
+                    GcRules.format(family.rule()),
+                    family.keepDeleted(),
+                    family.writeOrder(),
+                    new TreeMap<>(family.attributes())));
+        if (table.enabled()) {
+          cells(store, schema.name(), family.name()).forEach(cell -> lines.add("    " + cell));
+        }
+      }
+    }
+    return String.join("\n", lines) + "\n";
+  }
+
+  static List<String> cells(Store store, String table, String family) throws IOException {
+    List<String> lines = new ArrayList<>();
+    try (View view = store.view()) {
+      for (Cursor cursor = view.cursor(table, family, new Read());
+          cursor.row() != null;
+          cursor.nextRow()) {
+        for (Cell cell = cursor.next(); cell != null; cell = cursor.next()) {
+          lines.add(
+              "%s / %s @%d%s = %s"
+                  .formatted(
+                      text(cell.row()),
+                      text(cell.qualifier()),
+                      cell.timestamp(),
+                      cell.ttl() == Cell.FOREVER ? "" : " ttl " + cell.ttl(),
+                      text(cell.value())));
+        }
+      }
+    }
+    return lines;
+  }
+
+  private static String text(byte[] bytes) {
+    String text = new String(bytes, UTF_8);
+    return text.matches("[ -~]{0,40}")
+        ? text
+        : "(%d bytes, hash %08x)".formatted(bytes.length, Arrays.hashCode(bytes));
+  }
+}

@@ -1,0 +1,61 @@
+package io.stele.coprocessors;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.stele.Stele;
+import io.stele.engine.Store;
+import io.stele.engine.StoreOptions;
+import io.stele.engine.TableInfo;
+import io.stele.engine.internal.catalog.CatalogFile;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** What a release stored must open whole in every later one. */
+@Tag("durability")
+class FixtureTest {
+  static final Path STORES = Path.of("src/test/stores");
+
+  @TempDir Path directory;
+
+  static IntStream formats() {
+    return IntStream.rangeClosed(1, CatalogFile.FORMAT);
+  }
+
+  @ParameterizedTest
+  @MethodSource("formats")
+  void aStoreOfEachFormatOpensWithAllThatItHeld(int format) throws IOException {
+    Path fixture = STORES.resolve("format-" + format);
+    Path copy = directory.resolve("store");
+    try (Stream<Path> files = Files.walk(fixture)) {
+      for (Path file : files.toList()) {
+        Files.copy(file, copy.resolve(fixture.relativize(file)));
+      }
+    }
+    String expected = Files.readString(Path.of(fixture + ".txt"));
+    assertThat(Stele.verify(copy)).isEmpty();
+    try (Store store = Stele.open(copy, new StoreOptions().clock(() -> Fixture.NOW))) {
+      assertThat(Fixture.describe(store)).isEqualTo(expected);
+      for (TableInfo table : store.schema().tables()) {
+        store.maintenance().compact(table.schema().name());
+      }
+      assertThat(Fixture.describe(store)).isEqualTo(expected);
+
+      store.schema().setEnabled("off", true);
+      assertThat(Fixture.cells(store, "off", "f"))
+          .singleElement()
+          .asString()
+          .endsWith("= disabled");
+      store.schema().cloneSnapshot("before", "clone");
+      assertThat(Fixture.cells(store, "clone", "all"))
+          .hasSize(24)
+          .isSubsetOf(Fixture.cells(store, "shop:cells", "all"));
+    }
+  }
+}

@@ -1,0 +1,145 @@
+package io.stele.coprocessors;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.stele.engine.DamagedStoreException;
+import io.stele.engine.GcRule;
+import io.stele.engine.NewerFormatException;
+import io.stele.engine.internal.catalog.CatalogFile;
+import io.stele.engine.internal.cell.RowRange;
+import io.stele.engine.internal.cell.Source;
+import io.stele.engine.internal.io.Checksums;
+import io.stele.engine.internal.lmdb.TreePages;
+import io.stele.engine.internal.log.CommitLog;
+import io.stele.engine.internal.log.LogGap;
+import io.stele.engine.internal.log.LogRecord;
+import io.stele.engine.internal.log.SegmentReader;
+import io.stele.engine.internal.memtable.Memtable;
+import io.stele.engine.internal.tablet.FileInfo;
+import io.stele.engine.internal.tablet.FileName;
+import io.stele.engine.internal.tablet.Salvage;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+
+/**
+ * Gives Jazzer's input to a decoder or a parser, which its first byte chooses. Checksums are put
+ * right first, or no input would get past them. Each must give a result or its own kind of refusal,
+ * within the heap and the time.
+ */
+public final class FuzzTarget {
+  static final byte CATALOG = 0;
+  static final byte LOG = 1;
+  static final byte BLOCK = 2;
+  static final byte TREE = 3;
+  static final byte RULE = 4;
+  static final byte POLICY = 5;
+  private static final int KINDS = 6;
+
+  private FuzzTarget() {}
+
+  /** Jazzer's entry point. */
+  public static void fuzzerTestOneInput(byte[] input) throws IOException {
+    if (input.length < 2) {
+      return;
+    }
+    Path directory = Path.of(System.getProperty("scratch"));
+    byte[] bytes = Arrays.copyOfRange(input, 1, input.length);
+    try {
+      switch (Math.floorMod(input[0], KINDS)) {
+        case CATALOG -> catalog(directory, bytes);
+        case LOG -> log(directory, bytes);
+        case BLOCK -> block(directory, bytes);
+        case TREE -> TreePages.checksum(Files.write(directory.resolve("tree"), bytes));
+        case RULE -> {
+          GcRule rule = GcRules.parse(new String(bytes, UTF_8));
+          assertThat(GcRules.equivalent(GcRules.parse(GcRules.format(rule)), rule)).isTrue();
+        }
+        default ->
+            RowDeletionPolicy.parse(new String(bytes, UTF_8))
+                .ifPresent(policy -> assertThat(policy).isEqualTo(reparsed(policy)));
+      }
+    } catch (DamagedStoreException | NewerFormatException | PolicySyntaxException refusal) {
+      assertThat(refusal.getMessage()).isNotBlank();
+    }
+  }
+
+  private static RowDeletionPolicy reparsed(RowDeletionPolicy policy) {
+    try {
+      return RowDeletionPolicy.parse(policy.toString()).orElseThrow();
+    } catch (PolicySyntaxException e) {
+      throw new AssertionError("Its own text is refused: " + policy, e);
+    }
+  }
+
+  private static void catalog(Path directory, byte[] given) throws IOException {
+    ByteBuffer bytes =
+        ByteBuffer.allocate(given.length + 4)
+            .put(given)
+            .putInt(Checksums.of(given, 0, given.length));
+    Files.write(directory.resolve(CatalogFile.NAME), bytes.array());
+    new CatalogFile(directory).read().files();
+  }
+
+  private static void log(Path directory, byte[] given) throws IOException {
+    ByteBuffer record =
+        ByteBuffer.allocate(16 + given.length)
+            .putInt(16 + given.length)
+            .putInt(0)
+            .putLong(1)
+            .put(given);
+    record.putInt(4, Checksums.of(record.array(), 8, record.capacity()));
+    try (CommitLog log = new CommitLog(directory)) {
+      Files.write(log.segment(1), record.array());
+      Memtable memtable = new Memtable(1);
+      try (SegmentReader reader = log.read(1, 1, Long.MAX_VALUE)) {
+        LogRecord read = reader.next();
+        assertThat(LogGap.find(log, 1, 1 + record.capacity()).isEmpty()).isEqualTo(read != null);
+        if (read != null) {
+          read.applyTo(memtable);
+        }
+      }
+      for (long family = 0; family < 16; family++) {
+        for (Source cells = memtable.openAll(family);
+            cells != null && cells.row() != null;
+            cells.nextRow()) {
+          for (; cells.cell() != null; cells.nextCell()) {
+            assertThat(cells.cell().value()).hasSizeLessThan(given.length);
+          }
+        }
+      }
+    }
+  }
+
+  private static void block(Path directory, byte[] given) throws IOException {
+    int size = 16 + given.length;
+    ByteBuffer block = ByteBuffer.allocate(size).putInt(0).putInt(size).putLong(0).put(given);
+    block.putInt(0, Checksums.of(block.array(), 4, size));
+    FileInfo info =
+        new FileInfo(
+            new FileName(1, 1),
+            size,
+            new FileInfo.Checks(0, 0, 0, 0),
+            size,
+            size,
+            0,
+            1,
+            RowRange.ALL,
+            0,
+            0,
+            0,
+            false,
+            0);
+    try (Salvage salvage =
+        new Salvage(Files.write(directory.resolve("block"), block.array()), info)) {
+      List<byte[]> values = new ArrayList<>();
+      salvage.copyTo((cell, sequence) -> values.add(cell.value()));
+      assertThat(salvage.lostRows().isEmpty()).isEqualTo(!values.isEmpty());
+    }
+  }
+}

@@ -1,0 +1,107 @@
+package io.stele.engine.internal.repair;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.stele.engine.Damage;
+import io.stele.engine.StoreException;
+import io.stele.engine.internal.catalog.Catalog;
+import io.stele.engine.internal.catalog.CatalogFile;
+import io.stele.engine.internal.catalog.Draft;
+import io.stele.engine.internal.io.Disk;
+import io.stele.engine.internal.log.CommitLog;
+import io.stele.engine.internal.log.LogGap;
+import io.stele.engine.internal.tablet.FileInfo;
+import io.stele.engine.internal.tablet.FileName;
+import io.stele.engine.internal.tablet.Salvage;
+import io.stele.engine.internal.tablet.TabletFiles;
+import io.stele.engine.internal.tablet.TabletWriter;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * Rebuilds damaged files from their sound parts, and keeps the originals. No process may have the
+ * store open. Each step replaces one file atomically, so a repair that is cut short can be run
+ * again.
+ */
+public record Repair(Path directory, CatalogFile catalogFile, CommitLog log, TabletFiles files) {
+  /** The directory in which each repair gets one of its own for the originals. */
+  private static final String ASIDE = "damaged";
+
+  /** Repairs the store, and returns what was damaged. */
+  public List<Damage> run() throws IOException {
+    Inspection found = new Inspection(directory, catalogFile, log, files);
+    if (found.soundCatalog == null) {
+      throw new StoreException(
+          "Cannot repair "
+              + directory
+              + ": both the catalog and its copy are damaged, and only they say what the other files hold. Restore the store from a copy.");
+    }
+    if (found.damage.isEmpty()) {
+      return List.of();
+    }
+    Catalog catalog = found.catalog();
+    List<Path> originals = new ArrayList<>(found.damage.stream().map(Damage::file).toList());
+    // A crash may have left the catalog's copy a version apart, and the next open deletes what it
+    // does not name.
+    if (!found.soundCatalog.endsWith(CatalogFile.NAME)) {
+      Set<FileName> named = catalog.files().keySet();
+      files.list().stream()
+          .filter(file -> !named.contains(file))
+          .map(files::path)
+          .forEach(originals::add);
+      log.segments().stream().map(log::segment).forEach(originals::add);
+    }
+    setAside(originals, found.damage);
+    Draft draft = new Draft(catalog, 0);
+    long nextFileId = catalog.nextFileId();
+    for (FileInfo file : found.damagedFiles) {
+      draft.replaceFile(
+          file.name(), rebuild(file, new FileName(nextFileId++, catalog.version())), files);
+    }
+    catalogFile.write(draft.build(nextFileId));
+    catalogFile.sync();
+    for (LogGap gap : found.gaps) {
+      gap.fill(log);
+    }
+    return found.damage();
+  }
+
+  /** Links take no room, and need no byte of the file to be readable. */
+  private void setAside(List<Path> originals, List<Damage> damage) throws IOException {
+    Path all = Disk.createDirectory(directory.resolve(ASIDE));
+    int number = 1;
+    while (Files.exists(all.resolve(Integer.toString(number)))) {
+      number++;
+    }
+    Path aside = Disk.createDirectory(all.resolve(Integer.toString(number)));
+    for (Path original : Set.copyOf(originals)) {
+      if (Files.exists(original)) {
+        Files.createLink(aside.resolve(original.getFileName()), original);
+      }
+    }
+    // A repair that is cut short will not find again what it has already mended.
+    StringBuilder report = new StringBuilder();
+    for (Damage each : damage) {
+      report.append(each.file()).append(": ").append(each.finding()).append('\n');
+      each.losses().forEach(loss -> report.append("  lost: ").append(loss).append('\n'));
+    }
+    Disk.replace(
+        List.of(aside.resolve("report.txt")), out -> out.write(report.toString().getBytes(UTF_8)));
+    for (Path each : List.of(aside, all, directory)) {
+      Disk.sync(each);
+    }
+  }
+
+  private Optional<FileInfo> rebuild(FileInfo damaged, FileName name) throws IOException {
+    try (Salvage salvage = new Salvage(files.path(damaged.name()), damaged);
+        TabletWriter writer = files.create(name, damaged.rows())) {
+      salvage.copyTo(writer::add);
+      return writer.finish().map(file -> file.withSequenceOffset(damaged.sequenceOffset()));
+    }
+  }
+}

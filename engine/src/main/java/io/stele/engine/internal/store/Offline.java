@@ -1,0 +1,71 @@
+package io.stele.engine.internal.store;
+
+import io.stele.engine.Damage;
+import io.stele.engine.StoreException;
+import io.stele.engine.StoreOptions;
+import io.stele.engine.internal.catalog.CatalogFile;
+import io.stele.engine.internal.io.Disk;
+import io.stele.engine.internal.lmdb.Lmdb;
+import io.stele.engine.internal.log.CommitLog;
+import io.stele.engine.internal.process.LockFile;
+import io.stele.engine.internal.repair.Inspection;
+import io.stele.engine.internal.repair.Repair;
+import io.stele.engine.internal.tablet.TabletFiles;
+import java.io.IOException;
+import java.nio.channels.FileLock;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+
+/** Work on a store that need not open. */
+public final class Offline {
+  private Offline() {}
+
+  /** Returns what is damaged. */
+  public static List<Damage> verify(Path given) throws IOException {
+    Path directory = existing(given);
+    try (CommitLog log = StoreDirectory.log(directory);
+        TabletFiles files = StoreDirectory.files(directory, new StoreOptions())) {
+      return new Inspection(directory, new CatalogFile(directory), log, files).damage();
+    }
+  }
+
+  /** Repairs a store that nobody has open, and returns what was damaged. */
+  @SuppressWarnings("try") // The gate only has to be held.
+  public static List<Damage> repair(Path given) throws IOException {
+    Path directory = existing(given);
+    if (Handle.isOpen(directory)) {
+      throw inUse(directory);
+    }
+    StoreOptions options = new StoreOptions();
+    try (LockFile lockFile = new LockFile(directory, options.lockTimeout());
+        FileLock gate = lockFile.enterGate();
+        CommitLog log = StoreDirectory.log(directory);
+        TabletFiles files = StoreDirectory.files(directory, options)) {
+      if (!lockFile.isAlone()) {
+        throw inUse(directory);
+      }
+      Lmdb.prepare(directory.resolve(StoreDirectory.NATIVE));
+      Disk.createDirectory(log.directory());
+      Disk.createDirectory(directory.resolve(StoreDirectory.TABLETS));
+      return new Repair(directory, new CatalogFile(directory), log, files).run();
+    } finally {
+      Lmdb.settle();
+    }
+  }
+
+  private static StoreException inUse(Path directory) {
+    return new StoreException(
+        "Cannot repair " + directory + " while it is open. Stop all that uses it first.");
+  }
+
+  private static Path existing(Path given) throws IOException {
+    if (!Files.exists(given.resolve(LockFile.NAME)) && !new CatalogFile(given).isCatalog()) {
+      throw new StoreException(
+          "There is no store in "
+              + given.toAbsolutePath()
+              + ". Name the directory that holds one.");
+    }
+    return given.toRealPath();
+  }
+}

@@ -1,0 +1,249 @@
+package io.stele.engine;
+
+import static io.stele.engine.Stores.F;
+import static io.stele.engine.Stores.Q;
+import static io.stele.engine.Stores.T;
+import static io.stele.engine.Stores.bytes;
+import static io.stele.engine.Stores.dump;
+import static io.stele.engine.Stores.files;
+import static io.stele.engine.Stores.put;
+import static io.stele.engine.Stores.values;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import io.stele.Stele;
+import io.stele.engine.Script.Step;
+import io.stele.engine.internal.io.Disk;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+@Tag(Endurance.TAG)
+class FailingDiskTest {
+  private static final String ERROR = "Input/output error";
+
+  @TempDir Path directory;
+
+  @Test
+  void anErrorAtAnyWriteOrFsyncIsClearAndLosesNothing() throws IOException {
+    List<String> contents = new ArrayList<>();
+    AtomicInteger accesses = new AtomicInteger();
+    try (Tapped unused = new Tapped(directory, (access, path) -> accesses.incrementAndGet());
+        Store store = Stele.open(directory.resolve("sound"), Script.options())) {
+      contents.add(Script.content(store));
+      for (Step step : Script.steps()) {
+        step.action().run(store);
+        contents.add(Script.content(store));
+      }
+    }
+    int stride = Endurance.count(9, 1);
+    int failed = 0;
+    for (int point = new Random(Endurance.SEED).nextInt(stride);
+        point < accesses.get();
+        point += stride) {
+      for (boolean lasting : new boolean[] {false, true}) {
+        failed += failAt(point, lasting, contents) ? 1 : 0;
+      }
+    }
+    System.out.println("I/O errors: " + accesses + " points, " + failed + " failed calls");
+    assertThat(failed).isGreaterThan(accesses.get() / stride);
+  }
+
+  /**
+   * Returns whether a call failed. One that fails in the background may be tried again unnoticed.
+   */
+  private boolean failAt(int point, boolean lasting, List<String> contents) throws IOException {
+    Path root = directory.resolve("store");
+    String where = "access " + point + (lasting ? " and all after" : "");
+    AtomicInteger left = new AtomicInteger(point);
+    Disk.Tap tap =
+        (access, path) -> {
+          int count = left.getAndDecrement();
+          if (count == 0 || (lasting && count < 0)) {
+            throw new IOException(ERROR);
+          }
+        };
+    int done = 0;
+    boolean failed = false;
+    try (Tapped unused = new Tapped(directory, tap);
+        Store store = Stele.open(root, Script.options())) {
+      try {
+        for (Step step : Script.steps()) {
+          step.action().run(store);
+          done++;
+        }
+      } finally {
+        assertThat(Script.content(store)).as("reads after " + where).isIn(window(contents, done));
+      }
+    } catch (IOException e) {
+      assertThat(e)
+          .as(where)
+          .isInstanceOf(StoreException.class)
+          .hasMessageContaining(directory.getFileName().toString());
+      failed = true;
+    }
+    try (Store store = Stele.open(root)) {
+      assertThat(Script.content(store)).as(where).isIn(window(contents, done));
+      store.schema().createTable(TableSchema.of("later", Family.named(F)));
+      store.write(new Batch().put("later", bytes("r"), F, Q, bytes("v")).fsync());
+    }
+    assertThat(Stele.verify(root)).as(where).isEmpty();
+    Stores.delete(root);
+    return failed;
+  }
+
+  /** A call that fails at its fsync may have taken effect. */
+  private static List<String> window(List<String> contents, int done) {
+    return contents.subList(done, Math.min(done + 2, contents.size()));
+  }
+
+  @Test
+  void aFailedFsyncStopsWritesButNotReadsUntilTheStoreIsReopened() throws IOException {
+    Store store = Stores.open(directory);
+    Path segment = files(store.directory().resolve("log")).get(0);
+    try (Tapped unused = failingFsyncOf(segment)) {
+      assertThatThrownBy(
+              () -> store.write(new Batch().put(T, bytes("r"), F, Q, bytes("v")).fsync()))
+          .hasMessageContaining("fsync");
+    }
+    assertThatThrownBy(() -> put(store, "s", "v"))
+        .isInstanceOf(StoreException.class)
+        .hasMessageContaining("takes no writes");
+    assertThat(values(store, "r")).containsExactly("v");
+    assertThatThrownBy(store::close).hasMessageContaining("fsync");
+
+    List<Disk.Access> accesses = new CopyOnWriteArrayList<>();
+    try (Tapped unused = new Tapped(segment, (access, path) -> accesses.add(access));
+        Store reopened = Stele.open(directory)) {
+      assertThat(accesses).containsExactly(Disk.Access.WRITE, Disk.Access.SYNC);
+      put(reopened, "s", "v");
+      assertThat(dump(reopened, T)).containsExactly("r=v", "s=v");
+    }
+  }
+
+  @Test
+  void aSchemaChangeThatCannotBeFsyncedStopsWritesWhichItWouldLaterErase() throws IOException {
+    try (Store store = Stores.open(directory)) {
+      try (Tapped unused = failingFsyncOf(store.directory())) {
+        assertThatThrownBy(() -> store.schema().truncateTable(T, false))
+            .hasMessageContaining(ERROR);
+      }
+      assertThatThrownBy(() -> put(store, "r", "v")).hasMessageContaining("takes no writes");
+    }
+    try (Store reopened = Stele.open(directory)) {
+      put(reopened, "r", "v");
+      reopened.maintenance().flush();
+      assertThat(dump(reopened, T)).containsExactly("r=v");
+    }
+  }
+
+  private Tapped failingFsyncOf(Path failing) throws IOException {
+    return new Tapped(
+        directory,
+        (access, path) -> {
+          if (access == Disk.Access.SYNC && path.equals(failing)) {
+            throw new IOException(ERROR);
+          }
+        });
+  }
+
+  @Test
+  void aSegmentThatADeadWriterNeverPublishedIsRemoved() throws IOException {
+    try (Store store = Stores.open(directory);
+        Peer peer = Peer.start(directory)) {
+      peer.ask("put r v");
+      assertThat(peer.ask("hold-writer-lock")).isEqualTo("holding");
+      Path log = directory.resolve("log");
+      Files.createFile(log.resolve("%016x.log".formatted(1 + Files.size(files(log).get(0)))));
+      assertThat(peer.kill()).isEmpty();
+      store.write(new Batch().put(T, bytes("s"), F, Q, bytes("v")).fsync());
+      assertThat(Stele.verify(directory)).isEmpty();
+    }
+  }
+
+  @Test
+  void theCutOfADeadWritersRecordIsFsyncedBeforeAnythingFollowsIt() throws IOException {
+    List<Disk.Access> accesses = new CopyOnWriteArrayList<>();
+    try (Store store = Stores.open(directory);
+        Peer peer = Peer.start(directory);
+        Tapped unused =
+            new Tapped(
+                files(directory.resolve("log")).get(0), (access, path) -> accesses.add(access))) {
+      assertThat(peer.ask("hold-writer-lock")).isEqualTo("holding");
+      assertThat(peer.kill()).isEmpty();
+      put(store, "r", "v");
+      assertThat(accesses).startsWith(Disk.Access.SYNC, Disk.Access.WRITE);
+    }
+  }
+
+  /**
+   * With large memtables, all that is dropped lies in the log. With small ones, flushes fail first.
+   */
+  @ParameterizedTest
+  @ValueSource(ints = {1 << 20, 64 << 20})
+  void onAFullDiskReadsDeletesAndDropsWorkAndThenPutsResume(int memtableBytes) throws Exception {
+    List<String> smallDisk =
+        List.of(
+            "unshare",
+            "--map-root-user",
+            "--mount",
+            "bash",
+            "-c",
+            "mount -t tmpfs -o size=32m tmpfs \"$0\" && exec \"$@\"",
+            directory.toString());
+    List<String> probe =
+        Stream.of(List.of("env"), smallDisk, List.of("true")).flatMap(List::stream).toList();
+    assumeTrue(
+        new ProcessBuilder(probe).start().waitFor() == 0,
+        "This machine lets no process mount a disk of its own");
+    try (Peer peer =
+        new Peer(
+            directory.resolve("store"),
+            smallDisk,
+            List.of("-Xmx256m", "-Dmemtable=" + memtableBytes))) {
+      assertThat(peer.nextLine()).isEqualTo("ready");
+      for (int i = 0; i < 300; i++) {
+        peer.ask("put r" + i + " v");
+      }
+      assertThat(peer.ask("fill-table large"))
+          .startsWith("StoreException")
+          .containsAnyOf("No space left", "is full");
+      assertThat(peer.ask("fill-disk")).isEqualTo("ok");
+
+      assertThat(peer.ask("put-bytes refused 10000"))
+          .startsWith("StoreException")
+          .contains(directory.toString());
+      for (int i = 1; i < 300; i++) {
+        assertThat(peer.ask("erase r" + i)).isEqualTo("ok");
+      }
+      for (int i = 0; i < 5; i++) {
+        assertThat(peer.ask("erase absent")).isEqualTo("ok");
+        assertThat(peer.ask("reopen 1")).isEqualTo("ok");
+      }
+      assertThat(peer.ask("put refused v")).contains("is full", "deletes and drops still work");
+      assertThat(peer.ask("erase-until-refused")).startsWith("StoreException").contains("is full");
+      assertThat(peer.ask("dump")).isEqualTo("[r0=v]");
+      assertThat(peer.ask("missing-rows large")).isEqualTo("0");
+
+      assertThat(peer.ask("drop large")).isEqualTo("ok");
+      await().until(() -> peer.ask("put-bytes resumed 5000000").equals("ok"));
+      assertThat(peer.ask("reopen 1")).isEqualTo("ok");
+      assertThat(peer.ask("get r0")).isEqualTo("[v]");
+      assertThat(peer.ask("get resumed")).hasSize(5_000_002);
+      assertThat(peer.ask("verify")).isEqualTo("[]");
+    }
+  }
+}

@@ -1,0 +1,57 @@
+package io.stele.engine;
+
+import static io.stele.engine.Stores.files;
+
+import java.io.IOException;
+import java.lang.management.ManagementFactory;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+
+/**
+ * What a process holds after a garbage collection, as Linux tells it.
+ *
+ * @param mappings those of the store's files
+ * @param nativeBytes resident memory that is no file's, the heap included
+ */
+record Footprint(
+    long threads,
+    long descriptors,
+    long mappings,
+    long nativeBytes,
+    long heapBytes,
+    long diskBytes) {
+  static Footprint measure(Path store) throws IOException {
+    System.gc();
+    long resident =
+        Files.readAllLines(Path.of("/proc/self/status")).stream()
+            .filter(line -> line.startsWith("RssAnon"))
+            .mapToLong(line -> Long.parseLong(line.replaceAll("\\D", "")) << 10)
+            .sum();
+    long disk = 0;
+    for (String part : List.of("log", "tablets")) {
+      disk += files(store.resolve(part)).stream().mapToLong(file -> file.toFile().length()).sum();
+    }
+    return new Footprint(
+        ManagementFactory.getThreadMXBean().getThreadCount(),
+        files(Path.of("/proc/self/fd")).size(),
+        Files.readAllLines(Path.of("/proc/self/maps")).stream()
+            .filter(line -> line.contains(store.toString()))
+            .count(),
+        resident,
+        ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed(),
+        disk);
+  }
+
+  static Footprint of(Peer peer) {
+    long[] figures =
+        Arrays.stream(peer.ask("footprint").split(" ", -1)).mapToLong(Long::parseLong).toArray();
+    return new Footprint(figures[0], figures[1], figures[2], figures[3], figures[4], figures[5]);
+  }
+
+  String line() {
+    return "%d %d %d %d %d %d"
+        .formatted(threads, descriptors, mappings, nativeBytes, heapBytes, diskBytes);
+  }
+}
