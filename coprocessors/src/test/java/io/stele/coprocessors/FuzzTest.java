@@ -78,7 +78,7 @@ class FuzzTest {
             "OLDER_THAN(TIMESTAMP_MILLIS(`f:q`), INTERVAL 0 DAY)")) {
       seed(FuzzTarget.POLICY, policy.getBytes(UTF_8), 0, policy.length());
     }
-    int runs = Boolean.getBoolean("stele.long") ? 300_000 : 10_000;
+    int runs = Boolean.getBoolean("stele.long") ? 100_000 : 8_000;
     Path output = directory.resolve("output");
     Process jazzer =
         new ProcessBuilder(

@@ -26,9 +26,17 @@ import org.junit.jupiter.api.io.TempDir;
 @Tag(Endurance.TAG)
 @EnabledOnOs(OS.LINUX)
 class LeaksTest {
-  /** With the whole heap resident from the start, what grows is native. */
+  /**
+   * With the whole heap resident from the start, what grows is native. A collection leaves no
+   * garbage.
+   */
   private static final String[] FIXED_HEAP = {
-    "-Xms128m", "-XX:+AlwaysPreTouch", "-XX:+UseSerialGC", "-Dmemtable=1000000", "-Ddelay=2000"
+    "-Xms128m",
+    "-XX:+AlwaysPreTouch",
+    "-XX:+UseSerialGC",
+    "-XX:MarkSweepAlwaysCompactCount=1",
+    "-Dmemtable=1000000",
+    "-Ddelay=2000"
   };
 
   private static final long MIB = 1 << 20;

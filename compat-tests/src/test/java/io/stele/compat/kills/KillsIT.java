@@ -206,7 +206,7 @@ class KillsIT {
   void theCheckOfCountersRefusesAStaleReadALostValueAndADoubleSwap() {
     Call one = new Call("made", 1, 0, 10);
     CounterHistory.check(
-        List.of(one, new Call("saw", 0, 5, 20), new Call("passed", 1, 1, 2)), 1, 0);
+        List.of(one, new Call("saw", 0, 5, 20), new Call("passed", 1, 1, 8)), 1, 0);
     for (Call wrong :
         List.of(
             new Call("saw", 0, 11, 12),

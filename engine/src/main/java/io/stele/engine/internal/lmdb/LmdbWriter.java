@@ -58,7 +58,7 @@ public final class LmdbWriter implements Closeable {
       if (!requireNonNull(dbi).put(current, key.setKey(keyBytes), empty, PutFlags.MDB_APPEND)) {
         throw new IllegalStateException("Keys are out of order in " + path);
       }
-    } catch (LmdbException e) {
+    } catch (LmdbException | IOException e) {
       throw Disk.cannotWrite(path, e);
     }
   }
@@ -69,7 +69,7 @@ public final class LmdbWriter implements Closeable {
       Txn<Span> current = transaction(length);
       Span room = requireNonNull(dbi).reserve(current, key.setKey(keyBytes), length);
       Span.MEMORY.putByteArray(room.address, value, 0, length);
-    } catch (LmdbException e) {
+    } catch (LmdbException | IOException e) {
       throw Disk.cannotWrite(path, e);
     }
   }
@@ -78,7 +78,7 @@ public final class LmdbWriter implements Closeable {
   public void finish() throws IOException {
     try {
       commit();
-    } catch (LmdbException e) {
+    } catch (LmdbException | IOException e) {
       throw Disk.cannotWrite(path, e);
     }
   }
