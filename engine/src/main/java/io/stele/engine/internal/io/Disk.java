@@ -70,9 +70,13 @@ public final class Disk {
 
   /** Makes an empty file that is as private as its directory, in place of any that was there. */
   public static void create(Path file) throws IOException {
-    writing(file);
-    Files.deleteIfExists(file);
-    createNew(file);
+    try {
+      writing(file);
+      Files.deleteIfExists(file);
+      createNew(file);
+    } catch (IOException e) {
+      throw cannotWrite(file, e);
+    }
   }
 
   /**
@@ -149,13 +153,15 @@ public final class Disk {
 
   /** Returns the exception for a write that has changed nothing. */
   public static StoreException cannotWrite(Path file, Exception cause) {
-    return new StoreException(
-        "Cannot write "
-            + file
-            + ": "
-            + cause.getMessage()
-            + ". Nothing was changed. Check that the disk works and has room.",
-        cause);
+    return cause instanceof StoreException worded
+        ? worded
+        : new StoreException(
+            "Cannot write "
+                + file
+                + ": "
+                + cause.getMessage()
+                + ". Nothing was changed. Check that the disk works and has room.",
+            cause);
   }
 
   /**

@@ -60,6 +60,7 @@ public final class Lmdb {
     return loader != null;
   }
 
+  @SuppressWarnings("StaticAssignmentOfThrowable") // It is the cause of each later error.
   private static void start(Runnable load) {
     Thread thread = new Thread(null, load, "stele-lmdb", 0, false);
     thread.setDaemon(true);

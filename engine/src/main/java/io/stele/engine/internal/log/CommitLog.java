@@ -44,11 +44,7 @@ public final class CommitLog implements Closeable {
 
   /** Creates an empty segment. */
   public void create(long start) throws IOException {
-    try {
-      Disk.create(segment(start));
-    } catch (IOException e) {
-      throw Disk.cannotWrite(segment(start), e);
-    }
+    Disk.create(segment(start));
   }
 
   /** Reads a segment from position {@code from}, and not past {@code to}. */

@@ -56,11 +56,7 @@ public final class TabletWriter implements Closeable {
     this.name = name;
     this.bloom = new BloomFilter(expectedRows);
     // LMDB would add to a file that an earlier crash left under this name.
-    try {
-      Disk.create(path);
-    } catch (IOException e) {
-      throw Disk.cannotWrite(path, e);
-    }
+    Disk.create(path);
     this.lmdb = new LmdbWriter(path);
   }
 
@@ -97,12 +93,8 @@ public final class TabletWriter implements Closeable {
     lmdb.put(Keys.BLOOM, filter, filter.length);
     lmdb.finish();
     lmdb.close();
-    try {
-      Disk.sync(path);
-      Disk.sync(requireNonNull(path.getParent()));
-    } catch (IOException e) {
-      throw Disk.cannotWrite(path, e);
-    }
+    Disk.sync(path);
+    Disk.sync(requireNonNull(path.getParent()));
     FileInfo info =
         new FileInfo(
             name,
