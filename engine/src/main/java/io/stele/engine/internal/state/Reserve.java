@@ -50,7 +50,7 @@ public final class Reserve {
           "The disk of "
               + directory
               + " is full: puts need "
-              + (2 * BYTES >> 20)
+              + ((2 * BYTES) >> 20)
               + " MiB free. Reads, deletes and drops still work. Drop a table, or make room.");
     }
   }
