@@ -236,12 +236,15 @@ final class Engine implements Sweeper.Updates {
     if (active.heapBytes() > 0) {
       filledSince = Math.min(filledSince, Math.min(now, active.firstCommitTime()));
     }
-    // First, so that flushes which keep failing do not seal more and more memtables.
-    flusher.flushTo(active.start());
-    if (now - memtableMillis >= filledSince) {
-      flush();
+    try {
+      // First, so that flushes which keep failing do not seal more and more memtables.
+      // flusher.flushTo(active.start());
+      if (now - memtableMillis >= filledSince) {
+        flush();
+      }
+    } finally {
+      reclaimer.run();
     }
-    reclaimer.run();
     return false;
   }
 
