@@ -17,9 +17,12 @@ import io.stele.Stele;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -79,6 +82,33 @@ class DamageTest {
     }
     assertThat(reported).isGreaterThan(tried / 2);
     assertThat(readsRightly(file, expected)).isTrue();
+  }
+
+  @Test
+  void aDamagedBloomFilterHidesNoRow() throws IOException {
+    // Enough rows that the filter has pages of its own, outside the index's checksum.
+    List<String> rows = IntStream.range(0, 3000).mapToObj(Integer::toString).toList();
+    try (Store store = Stores.open(directory)) {
+      for (String row : rows) {
+        put(store, row, "v");
+      }
+    }
+    Path file = files(directory.resolve("tablets")).get(0);
+    byte[] sound = Files.readAllBytes(file);
+    List<String> findings = new ArrayList<>();
+    for (int page = 0; page < sound.length; page += 4096) {
+      byte[] damaged = sound.clone();
+      Arrays.fill(damaged, page + 100, page + 200, (byte) -1);
+      Files.write(file, damaged);
+      try (Store store = Stele.open(directory)) {
+        for (String row : rows) {
+          assertThat(values(store, row)).containsExactly("v");
+        }
+      } catch (DamagedStoreException e) {
+        findings.add(e.finding());
+      }
+    }
+    assertThat(findings).anyMatch(finding -> finding.contains("Bloom filter"));
   }
 
   @Test
