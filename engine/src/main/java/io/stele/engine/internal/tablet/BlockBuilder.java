@@ -9,7 +9,7 @@ import net.jpountz.lz4.LZ4Compressor;
 /** Gathers cells into one {@link Block} after another. */
 final class BlockBuilder {
   /** A block ends between rows from this size on. Row offsets so fit in 16 bits. */
-  private static final int TARGET_BYTES = 6 << 10;
+  private static final int TARGET_BYTES = 7 << 10;
 
   /** The same where size buys no compression: a get then copies and checks all of its block. */
   private static final int PLAIN_TARGET_BYTES = 2 << 10;
