@@ -1,6 +1,6 @@
 package io.stele.engine;
 
-import io.stele.engine.internal.cell.RowRange;
+import io.stele.engine.internal.text.RowText;
 import java.nio.file.Path;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -29,7 +29,7 @@ public record Damage(Path file, String finding, List<Loss> losses) {
           + ", family "
           + family
           + ", "
-          + new RowRange(from, to);
+          + RowText.range(from, to);
     }
   }
 }

@@ -1,5 +1,6 @@
 package io.stele.engine.internal.cell;
 
+import io.stele.engine.internal.text.RowText;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
@@ -28,20 +29,8 @@ public record RowRange(byte[] from, byte @Nullable [] to) {
         to != null && below(to, other.to) ? to : other.to);
   }
 
-  /** Describes the range for a message, in printable ASCII. */
   @Override
   public String toString() {
-    return "rows from "
-        + (from.length == 0 ? "the start" : quote(from))
-        + (to == null ? " to the end" : " to before " + quote(to));
-  }
-
-  private static String quote(byte[] row) {
-    StringBuilder text = new StringBuilder("'");
-    for (byte each : row) {
-      boolean plain = each >= ' ' && each <= '~' && each != '\\' && each != '\'';
-      text.append(plain ? Character.toString(each) : "\\x%02X".formatted(each));
-    }
-    return text.append('\'').toString();
+    return RowText.range(from, to);
   }
 }
