@@ -44,6 +44,11 @@
       <version>1.14.1</version>
     </dependency>
     <dependency>
+      <groupId>io.airlift</groupId>
+      <artifactId>aircompressor</artifactId>
+      <version>2.0.3</version>
+    </dependency>
+    <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-api</artifactId>
     </dependency>
@@ -91,11 +96,26 @@
                     <exclude>META-INF/MANIFEST.MF</exclude>
                   </excludes>
                 </filter>
+                <filter>
+                  <artifact>io.airlift:aircompressor</artifact>
+                  <includes>
+                    <include>io/airlift/compress/*.class</include>
+                    <include>io/airlift/compress/zstd/*</include>
+                  </includes>
+                  <excludes>
+                    <exclude>**/ZstdCodec.class</exclude>
+                    <exclude>**/ZstdHadoop*</exclude>
+                  </excludes>
+                </filter>
               </filters>
               <relocations>
                 <relocation>
                   <pattern>com.github.benmanes.caffeine</pattern>
                   <shadedPattern>io.stele.shaded.com.github.benmanes.caffeine</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>io.airlift.compress</pattern>
+                  <shadedPattern>io.stele.shaded.io.airlift.compress</shadedPattern>
                 </relocation>
                 <relocation>
                   <pattern>jnr.a64asm</pattern>

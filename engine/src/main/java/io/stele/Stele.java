@@ -31,7 +31,12 @@ public final class Stele {
    * whether the store is in use, closed, or too damaged to open.
    */
   public static List<Damage> verify(Path directory) throws IOException {
-    return Offline.verify(directory);
+    return verify(directory, new StoreOptions());
+  }
+
+  /** The same with the options' {@linkplain StoreOptions#keys keys}. */
+  public static List<Damage> verify(Path directory, StoreOptions options) throws IOException {
+    return Offline.verify(directory, options);
   }
 
   /**
@@ -39,6 +44,11 @@ public final class Stele {
    * originals stay under {@code damaged/} in the store. No process may have the store open.
    */
   public static List<Damage> repair(Path directory) throws IOException {
-    return Offline.repair(directory);
+    return repair(directory, new StoreOptions());
+  }
+
+  /** The same with the options' {@linkplain StoreOptions#keys keys}. */
+  public static List<Damage> repair(Path directory, StoreOptions options) throws IOException {
+    return Offline.repair(directory, options);
   }
 }

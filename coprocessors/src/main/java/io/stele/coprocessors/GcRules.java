@@ -6,6 +6,7 @@ import io.stele.engine.GcRule;
 import io.stele.engine.Read;
 import io.stele.engine.Tally;
 import io.stele.engine.View;
+import io.stele.engine.internal.text.Unit;
 import java.io.IOException;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.stele.engine.Cell;
 import io.stele.engine.RowRule;
+import io.stele.engine.internal.text.Unit;
 import java.util.Optional;
 import java.util.OptionalLong;
 

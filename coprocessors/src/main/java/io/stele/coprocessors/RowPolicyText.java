@@ -1,5 +1,6 @@
 package io.stele.coprocessors;
 
+import io.stele.engine.internal.text.Unit;
 import java.math.BigInteger;
 import java.util.EnumSet;
 import java.util.Optional;

@@ -7,9 +7,13 @@ import io.stele.Stele;
 import io.stele.engine.Batch;
 import io.stele.engine.Cell;
 import io.stele.engine.CellKind;
+import io.stele.engine.Change;
+import io.stele.engine.ChangeQuery;
+import io.stele.engine.ChangeReader;
 import io.stele.engine.Cursor;
 import io.stele.engine.Edit;
 import io.stele.engine.Family;
+import io.stele.engine.KeyProvider;
 import io.stele.engine.Load;
 import io.stele.engine.Maintenance;
 import io.stele.engine.NamedHook;
@@ -18,6 +22,7 @@ import io.stele.engine.Read;
 import io.stele.engine.Schema;
 import io.stele.engine.Store;
 import io.stele.engine.StoreOptions;
+import io.stele.engine.StreamGapException;
 import io.stele.engine.TableInfo;
 import io.stele.engine.TableSchema;
 import io.stele.engine.TabletInfo;
@@ -36,11 +41,12 @@ import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import java.util.TreeMap;
+import javax.crypto.spec.SecretKeySpec;
 
 /**
  * Writes a small store that uses every part of the format, and a list of what it holds. Run it with
- * a new directory's name to make the fixture of the present format. That of a released format is
- * never made again.
+ * a new directory's name, and then with one that ends in {@code -encrypted}, to make the fixture of
+ * the present format. That of a released format is never made again.
  */
 final class Fixture {
   /** The time at which the store is written and read. */
@@ -51,18 +57,34 @@ final class Fixture {
   private static final byte[] Q = bytes("q");
   private static final byte[] NONE = {};
 
+  /** Gives a key for any name. */
+  static final KeyProvider KEYS = name -> new SecretKeySpec(Arrays.copyOf(bytes(name), 32), "AES");
+
   private Fixture() {}
+
+  static StoreOptions options() {
+    return new StoreOptions().clock(() -> NOW).keys(KEYS);
+  }
 
   public static void main(String[] arguments) throws IOException {
     Path directory = Path.of(arguments[0]);
-    Store store = Stele.open(directory, new StoreOptions().clock(() -> NOW));
+    Store store = Stele.open(directory, options());
+    if (arguments[0].endsWith("-encrypted")) {
+      store.maintenance().encrypt("fixture");
+    }
     Arrays.stream(Maintenance.Task.values())
         .forEach(task -> store.maintenance().setAutomatic(task, false));
     createTables(store.schema());
     fillFiles(store);
+    store.backup(CELLS, Path.of(directory + ".backup"));
     // These stay in the log.
-    store.write(everyKind("logged").tag("a tag").fsync());
+    store.write(
+        everyKind("logged")
+            .tag("a tag")
+            .put("users", bytes("fresh"), "f", bytes("logged"), NONE)
+            .fsync());
     Files.writeString(Path.of(directory + ".txt"), describe(store));
+    Files.write(Path.of(directory + ".changes"), changes(store));
     Files.delete(directory.resolve("reserve"));
     Runtime.getRuntime().halt(0);
   }
@@ -71,22 +93,25 @@ final class Fixture {
     schema.createNamespace("shop", Map.of("owner", "Zoë"));
     schema.createTable(
         new TableSchema(
-            CELLS,
-            List.of(
-                Family.named("all").withAttributes(Map.of("hbase.value.BLOCKSIZE", "8192")),
-                Family.named("kept")
-                    .withKeepDeleted(Family.KeepDeleted.YES)
-                    .withRule(GcRules.parse("maxversions=20 or maxage=30d")),
-                Family.named("order")
-                    .withWriteOrder(true)
-                    .withKeepDeleted(Family.KeepDeleted.UNTIL_MAX_AGE)
-                    .withRule(GcRules.parse("maxversions=1 and maxage=1h"))),
-            new Upkeep(true, false, true, 1 << 30),
-            Map.of("note", "any text")),
+                CELLS,
+                List.of(
+                    Family.named("all").withAttributes(Map.of("hbase.value.BLOCKSIZE", "8192")),
+                    Family.named("kept")
+                        .withKeepDeleted(Family.KeepDeleted.YES)
+                        .withRule(GcRules.parse("maxversions=20 or maxage=30d")),
+                    Family.named("order")
+                        .withWriteOrder(true)
+                        .withKeepDeleted(Family.KeepDeleted.UNTIL_MAX_AGE)
+                        .withRule(GcRules.parse("maxversions=1 and maxage=1h"))),
+                new Upkeep(true, false, true, 1 << 30),
+                Map.of("note", "any text"))
+            .withChangeStream(Duration.ofHours(1)),
         List.of(bytes("m")));
     schema.createTable(
         TableSchema.of("users", Family.named("f"))
             .withRowPolicy(SweepTest.POLICY)
+            .withChangeStream(Duration.ofDays(7))
+            .withColdAfter(Duration.ofDays(1))
             .withHook(
                 new NamedHook(
                     "redact",
@@ -124,10 +149,13 @@ final class Fixture {
           .put("users", bytes(user), "f", bytes("mail"), NOW - 2 * DAY, bytes("private"))
           .put("orders", bytes(user + "#1"), "f", Q, bytes("an order"));
     }
-    store.write(batch);
+    store.write(
+        batch
+            .put("users", bytes("fresh"), "f", bytes("aged"), NOW - 3 * DAY, new byte[1000])
+            .delete("users", bytes("fresh"), "f", bytes("none"), CellKind.DELETE_COLUMN, NOW - 1));
     store.maintenance().sweep("users");
     store.maintenance().compact("users");
-    store.schema().createSnapshot("before", CELLS, Map.of("why", "a test"));
+    store.schema().createSnapshot("before", CELLS, Map.of("why", "a test"), Duration.ofDays(30));
     store.write(everyKind("flushed"));
     store.write(
         new Batch().put(CELLS, bytes("loaded"), "order", Q, NOW, bytes("replaced by the load")));
@@ -191,7 +219,12 @@ final class Fixture {
         .forEach(
             snapshot ->
                 lines.add(
-                    "snapshot " + snapshot.name() + " " + new TreeMap<>(snapshot.attributes())));
+                    "snapshot "
+                        + snapshot.name()
+                        + " until "
+                        + snapshot.expireTime()
+                        + " "
+                        + new TreeMap<>(snapshot.attributes())));
     for (TableInfo table : store.schema().tables()) {
       TableSchema schema = table.schema();
       Upkeep upkeep = schema.upkeep();
@@ -223,6 +256,36 @@ final class Fixture {
       }
     }
     return String.join("\n", lines) + "\n";
+  }
+
+  /** Lists the changes and the gaps of all streams. */
+  static List<String> changes(Store store) throws IOException {
+    List<String> lines = new ArrayList<>();
+    for (String table : List.of(CELLS, "users")) {
+      for (ChangeReader reader = store.changes(table, new ChangeQuery()); reader != null; ) {
+        try {
+          if (reader.next(Duration.ZERO) instanceof Change change) {
+            lines.add(
+                "%s %s '%s' at %d: %s, %d edits, %d purged, token %s"
+                    .formatted(
+                        table,
+                        change.kind(),
+                        change.tag(),
+                        change.commitTime(),
+                        text(change.row()),
+                        change.edits().size(),
+                        change.purged().size(),
+                        change.token()));
+          } else {
+            reader = null;
+          }
+        } catch (StreamGapException gap) {
+          lines.add(table + " gap, token " + gap.resumeToken());
+          reader = store.changes(table, new ChangeQuery().from(gap.resumeToken()));
+        }
+      }
+    }
+    return lines;
   }
 
   static List<String> cells(Store store, String table, String family) throws IOException {

@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.stele.Stele;
 import io.stele.engine.Store;
-import io.stele.engine.StoreOptions;
 import io.stele.engine.TableInfo;
 import io.stele.engine.internal.catalog.CatalogFile;
 import java.io.IOException;
@@ -24,14 +23,16 @@ class FixtureTest {
 
   @TempDir Path directory;
 
-  static IntStream formats() {
-    return IntStream.rangeClosed(1, CatalogFile.FORMAT);
+  static Stream<String> formats() {
+    return IntStream.rangeClosed(1, CatalogFile.FORMAT)
+        .boxed()
+        .flatMap(format -> Stream.of("format-" + format, "format-" + format + "-encrypted"));
   }
 
   @ParameterizedTest
   @MethodSource("formats")
-  void aStoreOfEachFormatOpensWithAllThatItHeld(int format) throws IOException {
-    Path fixture = STORES.resolve("format-" + format);
+  void aStoreOfEachFormatOpensWithAllThatItHeld(String name) throws IOException {
+    Path fixture = STORES.resolve(name);
     Path copy = directory.resolve("store");
     try (Stream<Path> files = Files.walk(fixture)) {
       for (Path file : files.toList()) {
@@ -39,8 +40,10 @@ class FixtureTest {
       }
     }
     String expected = Files.readString(Path.of(fixture + ".txt"));
-    assertThat(Stele.verify(copy)).isEmpty();
-    try (Store store = Stele.open(copy, new StoreOptions().clock(() -> Fixture.NOW))) {
+    assertThat(Stele.verify(copy, Fixture.options())).isEmpty();
+    try (Store store = Stele.open(copy, Fixture.options())) {
+      assertThat(Fixture.changes(store))
+          .isEqualTo(Files.readAllLines(Path.of(fixture + ".changes")));
       assertThat(Fixture.describe(store)).isEqualTo(expected);
       for (TableInfo table : store.schema().tables()) {
         store.maintenance().compact(table.schema().name());
@@ -52,6 +55,12 @@ class FixtureTest {
           .singleElement()
           .asString()
           .endsWith("= disabled");
+      store.restore(Path.of(fixture + ".backup"), "restored");
+      assertThat(Fixture.cells(store, "restored", "all"))
+          .isEqualTo(
+              Fixture.cells(store, "shop:cells", "all").stream()
+                  .filter(cell -> !cell.startsWith("logged"))
+                  .toList());
       store.schema().cloneSnapshot("before", "clone");
       assertThat(Fixture.cells(store, "clone", "all"))
           .hasSize(24)

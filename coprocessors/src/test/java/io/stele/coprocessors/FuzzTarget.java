@@ -5,10 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.stele.engine.DamagedStoreException;
 import io.stele.engine.GcRule;
+import io.stele.engine.KeyException;
 import io.stele.engine.NewerFormatException;
 import io.stele.engine.internal.catalog.CatalogFile;
 import io.stele.engine.internal.cell.RowRange;
 import io.stele.engine.internal.cell.Source;
+import io.stele.engine.internal.crypto.Keyring;
 import io.stele.engine.internal.io.Checksums;
 import io.stele.engine.internal.lmdb.TreePages;
 import io.stele.engine.internal.log.CommitLog;
@@ -19,6 +21,7 @@ import io.stele.engine.internal.memtable.Memtable;
 import io.stele.engine.internal.tablet.FileInfo;
 import io.stele.engine.internal.tablet.FileName;
 import io.stele.engine.internal.tablet.Salvage;
+import io.stele.engine.internal.tablet.Tier;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
@@ -64,7 +67,10 @@ public final class FuzzTarget {
             RowDeletionPolicy.parse(new String(bytes, UTF_8))
                 .ifPresent(policy -> assertThat(policy).isEqualTo(reparsed(policy)));
       }
-    } catch (DamagedStoreException | NewerFormatException | PolicySyntaxException refusal) {
+    } catch (DamagedStoreException
+        | NewerFormatException
+        | KeyException
+        | PolicySyntaxException refusal) {
       assertThat(refusal.getMessage()).isNotBlank();
     }
   }
@@ -83,7 +89,7 @@ public final class FuzzTarget {
             .put(given)
             .putInt(Checksums.of(given, 0, given.length));
     Files.write(directory.resolve(CatalogFile.NAME), bytes.array());
-    new CatalogFile(directory).read().files();
+    new CatalogFile(directory, new Keyring(Fixture.KEYS)).read().files();
   }
 
   private static void log(Path directory, byte[] given) throws IOException {
@@ -97,9 +103,10 @@ public final class FuzzTarget {
     try (CommitLog log = new CommitLog(directory)) {
       Files.write(log.segment(1), record.array());
       Memtable memtable = new Memtable(1);
-      try (SegmentReader reader = log.read(1, 1, Long.MAX_VALUE)) {
+      try (SegmentReader reader = log.read(1, 1, Long.MAX_VALUE, null)) {
         LogRecord read = reader.next();
-        assertThat(LogGap.find(log, 1, 1 + record.capacity()).isEmpty()).isEqualTo(read != null);
+        assertThat(LogGap.find(log, 1, 1 + record.capacity(), null).isEmpty())
+            .isEqualTo(read != null);
         if (read != null) {
           read.applyTo(memtable);
         }
@@ -122,11 +129,11 @@ public final class FuzzTarget {
     block.putInt(0, Checksums.of(block.array(), 4, size));
     FileInfo info =
         new FileInfo(
-            new FileName(1, 1),
+            new FileName(Tier.HOT, 1, 1),
             size,
             new FileInfo.Checks(0, 0, 0, 0),
             size,
-            size,
+            1 << 20,
             0,
             1,
             RowRange.ALL,
@@ -134,7 +141,8 @@ public final class FuzzTarget {
             0,
             0,
             false,
-            0);
+            0,
+            null);
     try (Salvage salvage =
         new Salvage(Files.write(directory.resolve("block"), block.array()), info)) {
       List<byte[]> values = new ArrayList<>();

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.code_intelligence.jazzer.Jazzer;
 import io.stele.engine.internal.catalog.CatalogFile;
+import io.stele.engine.internal.crypto.Keyring;
 import io.stele.engine.internal.io.Checksums;
 import io.stele.engine.internal.io.Disk;
 import io.stele.engine.internal.tablet.FileInfo;
@@ -41,10 +42,11 @@ class FuzzTest {
         seed(FuzzTarget.LOG, log.array(), at + 16, at + log.getInt(at));
       }
     }
-    for (FileInfo info : new CatalogFile(store).read().files().values()) {
+    for (FileInfo info :
+        new CatalogFile(store, new Keyring(Fixture.KEYS)).read().files().values()) {
       ByteBuffer file =
           ByteBuffer.wrap(
-              Files.readAllBytes(store.resolve("tablets").resolve(info.name().toString())));
+              Files.readAllBytes(info.name().tier().in(store).resolve(info.name().toString())));
       if (file.capacity() <= 3 * 4096) {
         seed(FuzzTarget.TREE, file.array(), 0, file.capacity());
       }

@@ -1,7 +1,5 @@
 package io.stele.engine;
 
-import static java.util.Objects.requireNonNull;
-
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -10,6 +8,7 @@ import java.util.List;
 /** Edits that are applied in order, all or none. They may span rows and tables. For one thread. */
 public final class Batch {
   private static final byte[] EMPTY = {};
+  private static final int MAX_TAG_CHARACTERS = 1000;
 
   private final List<Edit> edits = new ArrayList<>();
   private boolean fsync;
@@ -68,9 +67,16 @@ public final class Batch {
     return fsync;
   }
 
-  /** Sets a transaction tag, which is logged with the edits. */
+  /** Sets a transaction tag of up to 1,000 characters, which change streams show with the edits. */
   public Batch tag(String tag) {
-    this.tag = requireNonNull(tag);
+    if (tag.length() > MAX_TAG_CHARACTERS) {
+      throw new IllegalArgumentException(
+          "A tag has at most "
+              + MAX_TAG_CHARACTERS
+              + " characters, but this one has "
+              + tag.length());
+    }
+    this.tag = tag;
     return this;
   }
 

@@ -1,6 +1,7 @@
 package io.stele.engine;
 
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -55,6 +56,27 @@ public interface Maintenance {
 
   /** Returns the figures of a table's tablets, in row order. */
   List<TabletUsage> usage(String table) throws IOException;
+
+  /**
+   * Encrypts the whole store with a key of its {@link KeyProvider}, or rotates to that key. Reads
+   * and writes go on. On return nothing in the store needs an earlier key, or is in the clear but
+   * for files that open views still hold.
+   */
+  void encrypt(String keyName) throws IOException;
+
+  /** Returns the name of the key that the store is encrypted with. */
+  Optional<String> keyName() throws IOException;
+
+  /** Returns where cold files lie. */
+  Path coldDirectory() throws IOException;
+
+  /**
+   * Moves the cold files to a new or an empty directory, or takes up the one to which they have
+   * been moved.
+   *
+   * @return how many of them were found in neither place
+   */
+  int setColdDirectory(Path directory) throws IOException;
 
   /** Returns which background work this process does. */
   Set<Task> automatic();

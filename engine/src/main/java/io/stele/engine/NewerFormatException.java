@@ -8,7 +8,7 @@ public final class NewerFormatException extends StoreException {
 
   public NewerFormatException(Path directory, int found, int supported) {
     super(
-        "The store in "
+        "The data in "
             + directory
             + " has format "
             + found

@@ -1,10 +1,12 @@
 package io.stele.engine;
 
 import java.io.IOException;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.SortedMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Tables, namespaces and snapshots. Each change is atomic, survives a power loss once it returns,
@@ -56,17 +58,28 @@ public interface Schema {
   List<SnapshotInfo> snapshots() throws IOException;
 
   /** Flushes, then keeps the table's files under a name. No data is copied. */
-  void createSnapshot(String name, String table, Map<String, String> attributes) throws IOException;
+  default void createSnapshot(String name, String table, Map<String, String> attributes)
+      throws IOException {
+    createSnapshot(name, table, attributes, null);
+  }
+
+  /** The same for a snapshot that the store drops after {@code ttl}, unless that is null. */
+  void createSnapshot(
+      String name, String table, Map<String, String> attributes, @Nullable Duration ttl)
+      throws IOException;
+
+  /** Sets anew for how long after it was taken a snapshot is kept. Null is for ever. */
+  void setSnapshotTtl(String name, @Nullable Duration ttl) throws IOException;
 
   /**
-   * Creates a table with a snapshot's schema and data, but with no row deletion policy and no
-   * parent. No data is copied.
+   * Creates a table with a snapshot's schema and data, but with no row deletion policy, parent,
+   * change stream or schedule. No data is copied.
    */
   void cloneSnapshot(String name, String newTable) throws IOException;
 
   /**
    * Puts a snapshot's table, which must exist, back as it was, but with no row deletion policy. It
-   * stays enabled or disabled, and keeps its parent.
+   * stays enabled or disabled, and keeps its parent, change stream and schedule.
    */
   void restoreSnapshot(String name) throws IOException;
 

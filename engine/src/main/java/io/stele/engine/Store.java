@@ -34,6 +34,22 @@ public interface Store extends AutoCloseable {
   /** Begins a bulk load into a table. The caller must close it. */
   Load load(String table) throws IOException;
 
+  /** Opens a reader of a table's {@linkplain TableSchema#withChangeStream change stream}. */
+  ChangeReader changes(String table, ChangeQuery query) throws IOException;
+
+  /**
+   * Writes a table's schema and data, as of one instant, to a new file. Writes go on meanwhile. The
+   * backup of an encrypted store is encrypted with the store's present key.
+   */
+  BackupInfo backup(String table, Path file) throws IOException;
+
+  /**
+   * Makes a new table from a backup, whole or not at all. It has no row deletion policy, parent,
+   * change stream or schedule, and none of the hooks that this process lacks. A store with no
+   * tables takes on an encrypted backup's key.
+   */
+  Restored restore(Path file, String newTable) throws IOException;
+
   /** Pins the store as it is now. The caller must close the view. */
   View view() throws IOException;
 

@@ -21,6 +21,7 @@ public final class StoreOptions {
   private Duration maintenanceDelay = Duration.ofHours(1);
   private long maintenanceRate = 128 * MIB;
   private LongSupplier clock = System::currentTimeMillis;
+  private KeyProvider keys = KeyProvider.fromEnvironment();
 
   /** Starts from the defaults. */
   public StoreOptions() {}
@@ -122,6 +123,16 @@ public final class StoreOptions {
 
   public LongSupplier clock() {
     return clock;
+  }
+
+  /** Sets where the keys of an encrypted store, and of its backups, come from. */
+  public StoreOptions keys(KeyProvider provider) {
+    keys = requireNonNull(provider);
+    return this;
+  }
+
+  public KeyProvider keys() {
+    return keys;
   }
 
   private static long positive(String what, long value) {

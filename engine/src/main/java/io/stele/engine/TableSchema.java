@@ -2,6 +2,8 @@ package io.stele.engine;
 
 import static java.util.Objects.requireNonNull;
 
+import io.stele.engine.internal.text.Unit;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -16,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param name {@code namespace:table}, or a bare name in the default namespace
  * @param families kept in the order of their names
  * @param attributes the caller's own settings, which the engine only stores. Keys that start with
- *     {@code stele.} are reserved for the row deletion policy, the parent and the hooks.
+ *     {@code stele.} are reserved for the {@link #SETTINGS} and the hooks.
  */
 public record TableSchema(
     String name, List<Family> families, Upkeep upkeep, Map<String, String> attributes) {
@@ -31,6 +33,34 @@ public record TableSchema(
 
   /** The attribute that holds {@link Parent#separator}. */
   public static final String PARENT_SEPARATOR = PARENT + ".separator";
+
+  /**
+   * The attribute that holds for how long changes are kept in the table's stream, such as {@code
+   * 7d}.
+   */
+  public static final String CHANGE_STREAM = RESERVED + "change.stream.retention";
+
+  /** The attribute that holds the age from which cells move to the cold tier. */
+  public static final String COLD_AFTER = RESERVED + "cold.after";
+
+  /** The attribute that holds {@link SnapshotSchedule#interval}. */
+  public static final String SNAPSHOT_INTERVAL = RESERVED + "snapshot.interval";
+
+  /** The attribute that holds {@link SnapshotSchedule#ttl}. */
+  public static final String SNAPSHOT_TTL = RESERVED + "snapshot.ttl";
+
+  /** All reserved attributes but those of hooks. */
+  public static final List<String> SETTINGS =
+      List.of(
+          ROW_POLICY,
+          PARENT,
+          PARENT_SEPARATOR,
+          CHANGE_STREAM,
+          COLD_AFTER,
+          SNAPSHOT_INTERVAL,
+          SNAPSHOT_TTL);
+
+  private static final Duration LONGEST_RETENTION = Duration.ofDays(7);
 
   /** Checks the names and the keys of reserved attributes, and copies the collections. */
   public TableSchema {
@@ -47,12 +77,10 @@ public record TableSchema(
     requireNonNull(upkeep);
     attributes = Map.copyOf(attributes);
     for (String key : attributes.keySet()) {
-      if (key.startsWith(RESERVED)
-          && NamedHook.ownerOf(key).isEmpty()
-          && !List.of(ROW_POLICY, PARENT, PARENT_SEPARATOR).contains(key)) {
+      if (key.startsWith(RESERVED) && NamedHook.ownerOf(key).isEmpty() && !SETTINGS.contains(key)) {
         throw new IllegalArgumentException(
-            "Stele has no table setting '%s'. It has %s, %s, %s and stele.hook.NAME."
-                .formatted(key, ROW_POLICY, PARENT, PARENT_SEPARATOR));
+            "Stele has no table setting '%s'. It has %s and stele.hook.NAME."
+                .formatted(key, String.join(", ", SETTINGS)));
       }
     }
   }
@@ -119,6 +147,60 @@ public record TableSchema(
   public TableSchema withParent(@Nullable Parent parent) {
     return withAttribute(PARENT, parent == null ? null : parent.table())
         .withAttribute(PARENT_SEPARATOR, parent == null ? null : parent.separator());
+  }
+
+  /** Returns for how long the table's {@linkplain Store#changes changes} are kept, if they are. */
+  public Optional<Duration> changeStream() {
+    Optional<Duration> retention = time(CHANGE_STREAM);
+    if (retention.isPresent() && retention.get().compareTo(LONGEST_RETENTION) > 0) {
+      throw new IllegalArgumentException(
+          "A change stream is kept for at most 7 days, unlike '"
+              + attributes.get(CHANGE_STREAM)
+              + "'");
+    }
+    return retention;
+  }
+
+  /**
+   * Starts a change stream or sets its retention, of up to seven days. Null ends it, and deletes
+   * its changes.
+   */
+  public TableSchema withChangeStream(@Nullable Duration retention) {
+    return withTime(CHANGE_STREAM, retention);
+  }
+
+  /** Returns the age, by their timestamps, from which compactions put cells in the cold tier. */
+  public Optional<Duration> coldAfter() {
+    return time(COLD_AFTER);
+  }
+
+  /** Sets that age. After null, compactions bring the cells back. */
+  public TableSchema withColdAfter(@Nullable Duration age) {
+    return withTime(COLD_AFTER, age);
+  }
+
+  public Optional<SnapshotSchedule> snapshotSchedule() {
+    Optional<Duration> interval = time(SNAPSHOT_INTERVAL);
+    Optional<Duration> ttl = time(SNAPSHOT_TTL);
+    if (interval.isPresent() != ttl.isPresent()) {
+      throw new IllegalArgumentException(
+          "A schedule of snapshots needs both " + SNAPSHOT_INTERVAL + " and " + SNAPSHOT_TTL);
+    }
+    return interval.map(every -> new SnapshotSchedule(every, ttl.orElseThrow()));
+  }
+
+  /** Makes the store take snapshots of the table, or no more if {@code schedule} is null. */
+  public TableSchema withSnapshotSchedule(@Nullable SnapshotSchedule schedule) {
+    return withTime(SNAPSHOT_INTERVAL, schedule == null ? null : schedule.interval())
+        .withTime(SNAPSHOT_TTL, schedule == null ? null : schedule.ttl());
+  }
+
+  private Optional<Duration> time(String key) {
+    return Optional.ofNullable(attributes.get(key)).flatMap(text -> Unit.parse(key, text));
+  }
+
+  private TableSchema withTime(String key, @Nullable Duration time) {
+    return withAttribute(key, time == null ? null : Unit.format(time.toMillis()));
   }
 
   /** Returns the hooks that the table names, in the order in which they run. */

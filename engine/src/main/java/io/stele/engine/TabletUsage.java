@@ -16,12 +16,14 @@ public record TabletUsage(
    *
    * @param storedBytes blocks as they are on disk
    * @param rawBytes the same blocks before compression
+   * @param coldBytes the part of {@code storedBytes} that lies in the cold tier
    * @param majorCompactionTime when its files last came from a major compaction, or 0
    */
   public record FamilyUsage(
       int files,
       long storedBytes,
       long rawBytes,
+      long coldBytes,
       long bloomBytes,
       long memtableBytes,
       long majorCompactionTime) {}

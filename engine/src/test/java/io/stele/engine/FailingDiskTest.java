@@ -36,20 +36,23 @@ class FailingDiskTest {
   private static final String ERROR = "Input/output error";
 
   @TempDir Path directory;
+  private boolean services;
 
-  @Test
-  void anErrorAtAnyWriteOrFsyncIsClearAndLosesNothing() throws IOException {
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void anErrorAtAnyWriteOrFsyncIsClearAndLosesNothing(boolean withServices) throws IOException {
+    services = withServices;
     List<String> contents = new ArrayList<>();
     AtomicInteger accesses = new AtomicInteger();
     try (Tapped unused = new Tapped(directory, (access, path) -> accesses.incrementAndGet());
         Store store = Stele.open(directory.resolve("sound"), Script.options())) {
       contents.add(Script.content(store));
-      for (Step step : Script.steps()) {
+      for (Step step : Script.steps(services)) {
         step.action().run(store);
         contents.add(Script.content(store));
       }
     }
-    int stride = Endurance.count(9, 1);
+    int stride = Endurance.count(services ? 17 : 9, 1);
     int failed = 0;
     for (int point = new Random(Endurance.SEED).nextInt(stride);
         point < accesses.get();
@@ -58,7 +61,14 @@ class FailingDiskTest {
         failed += failAt(point, lasting, contents) ? 1 : 0;
       }
     }
-    System.out.println("I/O errors: " + accesses + " points, " + failed + " failed calls");
+    System.out.println(
+        "I/O errors, services "
+            + services
+            + ": "
+            + accesses
+            + " points, "
+            + failed
+            + " failed calls");
     assertThat(failed).isGreaterThan(accesses.get() / stride);
   }
 
@@ -81,7 +91,7 @@ class FailingDiskTest {
     try (Tapped unused = new Tapped(directory, tap);
         Store store = Stele.open(root, Script.options())) {
       try {
-        for (Step step : Script.steps()) {
+        for (Step step : Script.steps(services)) {
           step.action().run(store);
           done++;
         }
@@ -97,6 +107,7 @@ class FailingDiskTest {
     }
     try (Store store = Stele.open(root)) {
       assertThat(Script.content(store)).as(where).isIn(window(contents, done));
+      Script.checkStream(store);
       store.schema().createTable(TableSchema.of("later", Family.named(F)));
       store.write(new Batch().put("later", bytes("r"), F, Q, bytes("v")).fsync());
     }

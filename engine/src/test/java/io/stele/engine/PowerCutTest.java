@@ -25,6 +25,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Cuts the power before each fsync and after each call, and again in the recovery that follows. */
 @Tag(Endurance.TAG)
@@ -44,6 +45,7 @@ class PowerCutTest {
   @TempDir Path directory;
   private final Random random = new Random(Endurance.SEED);
   private int images;
+  private boolean services;
 
   /** The fsync that the disk passes over, as {@link #site} names it. */
   private String skipped = "";
@@ -143,7 +145,7 @@ class PowerCutTest {
    */
   private int cutEverywhere(int stride) throws IOException {
     List<Cut> cuts =
-        new Run(new VolatileDisk(home()), List.of(" snapshots []"), Script.steps()).cuts;
+        new Run(new VolatileDisk(home()), List.of(" snapshots []"), Script.steps(services)).cuts;
     int count = cuts.size();
     for (Cut cut : cuts) {
       check(cut, "");
@@ -173,6 +175,7 @@ class PowerCutTest {
       Path root = cut.moment.afterPowerLoss(home, fate, random).root();
       try (Store store = Stele.open(root)) {
         assertThat(Script.content(store)).as(where).isIn(cut.allowed.get());
+        Script.checkStream(store);
       } catch (IOException e) {
         throw new AssertionError(where, e);
       }
@@ -181,10 +184,21 @@ class PowerCutTest {
     }
   }
 
-  @Test
-  void aStoreOpensWithAPrefixOfItsHistoryThatHasAllThatWasFsynced() throws IOException {
-    int cuts = cutEverywhere(Endurance.count(40, 1));
-    System.out.println("Power cuts: " + cuts + " points, " + images + " disks, fsyncs " + sites);
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aStoreOpensWithAPrefixOfItsHistoryThatHasAllThatWasFsynced(boolean withServices)
+      throws IOException {
+    services = withServices;
+    int cuts = cutEverywhere(Endurance.count(services ? 80 : 40, 1));
+    System.out.println(
+        "Power cuts, services "
+            + services
+            + ": "
+            + cuts
+            + " points, "
+            + images
+            + " disks, fsyncs "
+            + sites);
     assertThat(sites).containsAll(neededFsyncs().toList());
   }
 

@@ -5,13 +5,18 @@ import static io.stele.engine.Stores.Q;
 import static io.stele.engine.Stores.T;
 import static io.stele.engine.Stores.bytes;
 import static io.stele.engine.Stores.dump;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
+import java.util.Set;
 
 /** A run through every way in which a store changes its files. */
 final class Script {
@@ -24,14 +29,103 @@ final class Script {
 
   private static final String U = "u";
 
+  /** A table whose stream has no gap. */
+  private static final String STREAMED = "streamed";
+
   private Script() {}
+
+  /** Returns the steps with or without encryption, change streams, a cold tier and backups. */
+  static List<Step> steps(boolean services) {
+    List<Step> steps = steps();
+    if (!services) {
+      return steps;
+    }
+    Duration day = Duration.ofDays(1);
+    steps.addAll(
+        1,
+        List.of(
+            new Step(
+                "stream",
+                true,
+                store ->
+                    store
+                        .schema()
+                        .alterTable(T, table -> table.withChangeStream(day).withColdAfter(day))),
+            new Step(
+                "create streamed",
+                true,
+                store ->
+                    store
+                        .schema()
+                        .createTable(
+                            table(STREAMED)
+                                .withoutFamily("g")
+                                .withChangeStream(day)
+                                .withColdAfter(day))),
+            writeStreamed(1),
+            new Step("encrypt", true, store -> store.maintenance().encrypt("first"))));
+    steps.addAll(
+        steps.size() - 6,
+        List.of(
+            writeStreamed(2),
+            new Step("collect", true, store -> store.maintenance().compact(STREAMED)),
+            writeStreamed(3),
+            new Step(
+                "backup",
+                true,
+                store -> {
+                  Files.deleteIfExists(backup(store));
+                  store.backup(STREAMED, backup(store));
+                }),
+            new Step("rotate", true, store -> store.maintenance().encrypt("second")),
+            new Step("restore", true, store -> store.restore(backup(store), "restored")),
+            writeStreamed(4)));
+    return steps;
+  }
+
+  private static Path backup(Store store) {
+    return store.directory().resolveSibling("backup");
+  }
+
+  /** Writes a cell for each tier, and one that has expired, which a compaction must report. */
+  private static Step writeStreamed(int number) {
+    byte[] row = bytes("s" + number);
+    return new Step(
+        "streamed write " + number,
+        false,
+        store ->
+            store.write(
+                new Batch()
+                    .put(STREAMED, row, F, Q, row)
+                    .put(STREAMED, row, F, Q, 5, row)
+                    .add(new Edit(STREAMED, row, F, Q, CellKind.PUT, 2, 1, row))));
+  }
+
+  /**
+   * Checks that a stream has just what its table has, and that a compaction's removals came with
+   * its files.
+   */
+  static void checkStream(Store store) throws IOException {
+    if (store.schema().table(STREAMED).isPresent()) {
+      Streams.checkAgainstTable(store, STREAMED);
+      boolean reported =
+          !Streams.read(
+                  store, STREAMED, new ChangeQuery().kinds(Set.of(Change.Kind.GARBAGE_COLLECTION)))
+              .isEmpty();
+      assertThat(reported)
+          .as("the collection is in the stream")
+          .isEqualTo(
+              store.maintenance().usage(STREAMED).get(0).families().get(F).majorCompactionTime()
+                  > 0);
+    }
+  }
 
   /** Memtables hold about four of the script's writes. */
   static StoreOptions options() {
     return new StoreOptions().memtableBytes(4000);
   }
 
-  static List<Step> steps() {
+  private static List<Step> steps() {
     List<Step> steps = new ArrayList<>();
     steps.add(new Step("create", true, store -> store.schema().createTable(table(T))));
     steps.add(write(1, false));

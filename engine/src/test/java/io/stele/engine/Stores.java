@@ -8,6 +8,7 @@ import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
@@ -39,6 +40,27 @@ final class Stores {
 
   static void put(Store store, String row, String value) throws IOException {
     store.write(new Batch().put(T, bytes(row), F, Q, bytes(value)));
+  }
+
+  /** Loads a row in bulk. */
+  static void load(Store store, String row) throws IOException {
+    try (Load load = store.load(T)) {
+      load.add(
+          1, new ArrayDeque<>(new Batch().put(T, bytes(row), F, Q, 1, bytes(row)).edits())::poll);
+      load.commit();
+    }
+  }
+
+  /**
+   * Returns the files in and under a directory, but not a store's lock file, which must not be
+   * opened twice.
+   */
+  static List<Path> allFiles(Path directory) throws IOException {
+    try (Stream<Path> all = Files.walk(directory)) {
+      return all.filter(file -> Files.isRegularFile(file) && !file.endsWith("stele.lock"))
+          .sorted()
+          .toList();
+    }
   }
 
   /** Returns a row's versions, newest first. */

@@ -2,13 +2,16 @@ package io.stele.command.internal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.stele.command.internal.tables.BackupCommands;
 import io.stele.command.internal.tables.DamageCommands;
 import io.stele.command.internal.tables.DataCommands;
 import io.stele.command.internal.tables.MaintainCommand;
 import io.stele.command.internal.tables.PolicyCommands;
 import io.stele.command.internal.tables.SchemaCommands;
 import io.stele.command.internal.tables.StatusCommand;
+import io.stele.command.internal.tables.StorageCommands;
 import io.stele.command.internal.tables.StoreLocation;
+import io.stele.command.internal.tables.StreamCommands;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
@@ -50,6 +53,18 @@ import picocli.CommandLine.ScopeType;
       PolicyCommands.SetRowPolicy.class,
       PolicyCommands.SetParent.class,
       PolicyCommands.SetHook.class,
+      StreamCommands.SetChangeStream.class,
+      StreamCommands.Changes.class,
+      BackupCommands.Backup.class,
+      BackupCommands.Restore.class,
+      BackupCommands.TakeSnapshot.class,
+      BackupCommands.ListSnapshots.class,
+      BackupCommands.CloneSnapshot.class,
+      BackupCommands.DeleteSnapshot.class,
+      BackupCommands.SetSnapshots.class,
+      StorageCommands.Encrypt.class,
+      StorageCommands.SetColdTier.class,
+      StorageCommands.SetColdDirectory.class,
       MaintainCommand.class,
       StatusCommand.class,
       DamageCommands.Verify.class,

@@ -2,9 +2,13 @@ package io.stele.engine.internal.catalog;
 
 import io.stele.engine.Schema;
 import io.stele.engine.SchemaException;
+import io.stele.engine.internal.crypto.Seal;
+import io.stele.engine.internal.crypto.UserKey;
 import io.stele.engine.internal.tablet.FileInfo;
 import io.stele.engine.internal.tablet.FileName;
+import io.stele.engine.internal.tablet.Tier;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
@@ -19,6 +23,7 @@ import org.jspecify.annotations.Nullable;
  * @param flushedTime the commit time of the last record before the floor
  * @param nextId the first id not yet given to a table, family or tablet
  * @param nextFileId above the id of every file that any version has named
+ * @param streams by the name of their table
  */
 public record Catalog(
     UUID storeId,
@@ -29,7 +34,9 @@ public record Catalog(
     long nextFileId,
     SortedMap<String, Map<String, String>> namespaces,
     Map<String, Table> tables,
-    SortedMap<String, Snapshot> snapshots) {
+    SortedMap<String, Snapshot> snapshots,
+    Map<String, StoredStream> streams,
+    @Nullable Encryption encryption) {
   /** Returns the catalog of a new store. */
   public static Catalog empty(long floor) {
     return new Catalog(
@@ -41,7 +48,42 @@ public record Catalog(
         1,
         new TreeMap<>(Map.of(Schema.DEFAULT_NAMESPACE, Map.of())),
         Map.of(),
-        new TreeMap<>());
+        new TreeMap<>(),
+        Map.of(),
+        null);
+  }
+
+  /** Returns a backup's manifest: one table and its files, as of a time. */
+  public Catalog only(Table table, long time) {
+    return new Catalog(
+        storeId,
+        version,
+        floor,
+        time,
+        nextId,
+        nextFileId,
+        new TreeMap<>(),
+        Map.of(table.name(), table),
+        new TreeMap<>(),
+        Map.of(),
+        null);
+  }
+
+  public boolean isEncrypted() {
+    return encryption != null;
+  }
+
+  public @Nullable UserKey userKey() {
+    return encryption == null ? null : encryption.user();
+  }
+
+  public @Nullable Seal logSeal() {
+    return encryption == null ? null : encryption.log();
+  }
+
+  /** Returns the cold files, of tables and snapshots. */
+  public List<FileInfo> coldFiles() {
+    return files().values().stream().filter(file -> file.name().tier() == Tier.COLD).toList();
   }
 
   public Table table(String name) throws SchemaException {
@@ -57,13 +99,16 @@ public record Catalog(
     return table;
   }
 
-  /** Returns the files that tables and snapshots use. */
+  /** Returns the files that tables, snapshots and streams use. */
   public Map<FileName, FileInfo> files() {
     Map<FileName, FileInfo> files = new LinkedHashMap<>();
     Stream.concat(tables.values().stream(), snapshots.values().stream().map(Snapshot::table))
         .flatMap(table -> table.tablets().stream())
         .flatMap(Tablet::allSlices)
         .forEach(slice -> files.put(slice.file().name(), slice.file()));
+    streams.values().stream()
+        .flatMap(StoredStream::files)
+        .forEach(file -> files.put(file.name(), file));
     return files;
   }
 

@@ -5,10 +5,13 @@ import io.stele.engine.SnapshotInfo;
 import io.stele.engine.TableSchema;
 import io.stele.engine.TabletInfo;
 import io.stele.engine.internal.cell.RowRange;
+import io.stele.engine.internal.crypto.Seal;
+import io.stele.engine.internal.crypto.UserKey;
 import io.stele.engine.internal.io.Decoder;
 import io.stele.engine.internal.io.Encoder;
 import io.stele.engine.internal.tablet.FileInfo;
 import io.stele.engine.internal.tablet.FileName;
+import io.stele.engine.internal.tablet.Tier;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.HashMap;
@@ -19,11 +22,11 @@ import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 
 /** The body of the catalog file. */
+@SuppressWarnings("EnumOrdinal") // The ordinals are the format.
 final class CatalogCodec {
-  /** Where a file lies. The only tier so far is the store's own directory. */
-  private static final int HOT_TIER = 0;
 
   private CatalogCodec() {}
 
@@ -35,6 +38,7 @@ final class CatalogCodec {
         .varint(catalog.flushedTime())
         .varint(catalog.nextId())
         .varint(catalog.nextFileId());
+    write(out, catalog.logSeal());
     Collection<FileInfo> files = catalog.files().values();
     out.varint(files.size());
     files.forEach(file -> write(out, file));
@@ -48,13 +52,29 @@ final class CatalogCodec {
     for (Snapshot snapshot : catalog.snapshots().values()) {
       write(out, snapshot.table());
       SchemaCodec.write(
-          out.text(snapshot.info().name()).varint(snapshot.info().createdTime()),
+          out.text(snapshot.info().name())
+              .varint(snapshot.info().createdTime())
+              .varint(snapshot.info().expireTime()),
           snapshot.info().attributes());
     }
+    out.varint(catalog.streams().size());
+    catalog.streams().forEach((table, stream) -> StreamCodec.write(out.text(table), stream));
+  }
+
+  private static void write(Encoder out, @Nullable Seal seal) {
+    out.bytes(seal == null ? new byte[0] : seal.keyBytes());
+  }
+
+  private static @Nullable Seal readSeal(Decoder in) {
+    byte[] key = in.bytes();
+    return key.length == 0 ? null : Seal.of(key);
   }
 
   private static void write(Encoder out, FileInfo file) {
-    out.u8(HOT_TIER).varint(file.name().id()).varint(file.name().birth()).varint(file.length());
+    out.u8(file.name().tier().ordinal())
+        .varint(file.name().id())
+        .varint(file.name().birth())
+        .varint(file.length());
     FileInfo.Checks checks = file.checks();
     out.i32(checks.whole()).i32(checks.tree()).i32(checks.bloom()).i32(checks.salt());
     out.varint(file.storedBytes())
@@ -64,7 +84,7 @@ final class CatalogCodec {
     write(out, file.bounds());
     out.varint(file.bloomBytes());
     out.varint(file.earliestPut()).varint(file.maxTimestamp()).flag(file.versionMarkers());
-    out.varint(file.sequenceOffset());
+    write(out.zigzag(file.sequenceOffset()), file.seal());
   }
 
   private static void write(Encoder out, Table table) {
@@ -85,7 +105,7 @@ final class CatalogCodec {
           if (!spans) {
             write(out, slice.range());
           }
-          out.varint(slice.storedBytes()).varint(slice.order()).varint(slice.majorTime());
+          out.varint(slice.storedBytes()).zigzag(slice.order()).varint(slice.majorTime());
           out.varint(slice.due().time()).flag(slice.due().remnant()).text(slice.due().failure());
         }
       }
@@ -105,13 +125,14 @@ final class CatalogCodec {
     out.bytes(range.from()).bytes(Objects.requireNonNullElse(range.to(), new byte[0]));
   }
 
-  static Catalog read(Decoder in) {
+  static Catalog read(Decoder in, @Nullable UserKey key) {
     UUID storeId = new UUID(in.i64(), in.i64());
     long version = in.varint();
     long floor = in.varint();
     long flushedTime = in.varint();
     long nextId = in.varint();
     long nextFileId = in.varint();
+    Seal log = readSeal(in);
     Map<Long, FileInfo> files = new HashMap<>();
     SchemaCodec.readList(in, () -> readFile(in)).forEach(file -> files.put(file.name().id(), file));
     SortedMap<String, Map<String, String>> namespaces = new TreeMap<>();
@@ -125,17 +146,32 @@ final class CatalogCodec {
     for (int left = in.count(); left > 0; left--) {
       Table table = readTable(in, files);
       SnapshotInfo info =
-          new SnapshotInfo(in.text(), table.schema(), in.varint(), SchemaCodec.readAttributes(in));
+          new SnapshotInfo(
+              in.text(), table.schema(), in.varint(), in.varint(), SchemaCodec.readAttributes(in));
       snapshots.put(info.name(), new Snapshot(info, table));
     }
+    Map<String, StoredStream> streams = new HashMap<>();
+    for (int left = in.count(); left > 0; left--) {
+      streams.put(in.text(), StreamCodec.read(in, id -> listed(files, id)));
+    }
     return new Catalog(
-        storeId, version, floor, flushedTime, nextId, nextFileId, namespaces, tables, snapshots);
+        storeId,
+        version,
+        floor,
+        flushedTime,
+        nextId,
+        nextFileId,
+        namespaces,
+        tables,
+        snapshots,
+        streams,
+        key == null || log == null ? null : new Encryption(key, log));
   }
 
   private static FileInfo readFile(Decoder in) {
-    in.skip(1);
+
     return new FileInfo(
-        new FileName(in.varint(), in.varint()),
+        new FileName(Tier.values()[in.u8()], in.varint(), in.varint()),
         in.varint(),
         new FileInfo.Checks(in.i32(), in.i32(), in.i32(), in.i32()),
         in.varint(),
@@ -147,7 +183,8 @@ final class CatalogCodec {
         in.varint(),
         in.varint(),
         in.flag(),
-        in.varint());
+        in.zigzag(),
+        readSeal(in));
   }
 
   private static Table readTable(Decoder in, Map<Long, FileInfo> files) {
@@ -192,7 +229,7 @@ final class CatalogCodec {
                       listed(files, in.varint()),
                       in.flag() ? range : readRange(in),
                       in.varint(),
-                      in.varint(),
+                      in.zigzag(),
                       in.varint(),
                       new Due(in.varint(), in.flag(), in.text()))));
     }

@@ -4,6 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.stele.engine.DamagedStoreException;
 import io.stele.engine.NewerFormatException;
+import io.stele.engine.StoreException;
+import io.stele.engine.internal.crypto.Keyring;
+import io.stele.engine.internal.crypto.UserKey;
 import io.stele.engine.internal.io.Checksums;
 import io.stele.engine.internal.io.Decoder;
 import io.stele.engine.internal.io.Disk;
@@ -14,6 +17,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The catalog on disk. Each version replaces the file whole, by a rename, so any process can read
@@ -26,7 +30,6 @@ public final class CatalogFile {
   public static final String NAME = "catalog";
 
   private static final byte[] MAGIC = "STELECAT".getBytes(UTF_8);
-  private static final int NO_CIPHER = 0;
 
   /**
    * The magic and the format, which every later format keeps along with the last checksum, then the
@@ -34,13 +37,15 @@ public final class CatalogFile {
    */
   private static final int HEADER_BYTES = MAGIC.length + Integer.BYTES + 1;
 
+  private final Keyring keyring;
   private final Path directory;
   private final Path path;
 
   /** Only a repair reads it. Without a catalog, no other file would mean anything. */
   private final Path copy;
 
-  public CatalogFile(Path directory) {
+  public CatalogFile(Path directory, Keyring keyring) {
+    this.keyring = keyring;
     this.directory = directory;
     this.path = directory.resolve(NAME);
     this.copy = directory.resolve(NAME + ".copy");
@@ -60,7 +65,17 @@ public final class CatalogFile {
     if (Files.notExists(file)) {
       throw new DamagedStoreException(file, "it is missing");
     }
-    byte[] bytes = bytesOf(file);
+    return decode(bytesOf(file), file, directory).catalog();
+  }
+
+  /** A catalog, and the key that it was encrypted with. */
+  public record Decoded(Catalog catalog, @Nullable UserKey key) {}
+
+  /**
+   * Decodes the bytes of a catalog in place. Errors name its file, or the store or backup that it
+   * belongs to.
+   */
+  public Decoded decode(byte[] bytes, Path file, Path owner) throws StoreException {
     if (!hasMagic(bytes) || bytes.length < HEADER_BYTES + Integer.BYTES) {
       throw new DamagedStoreException(file, "it does not start as a catalog does");
     }
@@ -70,13 +85,30 @@ public final class CatalogFile {
     }
     int format = Decoder.i32(bytes, MAGIC.length);
     if (format > FORMAT) {
-      throw new NewerFormatException(directory, format, FORMAT);
+      throw new NewerFormatException(owner, format, FORMAT);
     }
     try {
-      return CatalogCodec.read(new Decoder(bytes, HEADER_BYTES));
+      Decoder in = new Decoder(bytes, HEADER_BYTES - 1);
+      UserKey key = in.flag() ? keyring.open(owner, in.text(), bytes, in.position(), end) : null;
+      return new Decoded(CatalogCodec.read(in, key), key);
     } catch (IndexOutOfBoundsException | IllegalArgumentException | ArithmeticException e) {
       throw new DamagedStoreException(file, "its content makes no sense (" + e.getMessage() + ")");
     }
+  }
+
+  /** Returns the bytes of a catalog, encrypted if there is a key. */
+  public static byte[] encode(Catalog catalog, @Nullable UserKey key) {
+    Encoder out = new Encoder(1 << 12).raw(MAGIC, 0, MAGIC.length).i32(FORMAT).flag(key != null);
+    int body = key == null ? 0 : out.text(key.name()).size();
+    CatalogCodec.write(out, catalog);
+    if (key != null) {
+      key.seal().close(out, 0, body);
+    }
+    return out.i32(Checksums.of(out.array(), 0, out.size())).toArray();
+  }
+
+  public Keyring keyring() {
+    return keyring;
   }
 
   /** Returns the catalog, then its copy. */
@@ -89,11 +121,9 @@ public final class CatalogFile {
    * may do so.
    */
   public void write(Catalog catalog) throws IOException {
-    Encoder out = new Encoder(1 << 12).raw(MAGIC, 0, MAGIC.length).i32(FORMAT).u8(NO_CIPHER);
-    CatalogCodec.write(out, catalog);
-    out.i32(Checksums.of(out.array(), 0, out.size()));
+    byte[] bytes = encode(catalog, catalog.userKey());
     // The copy first, so that a failure of either leaves the change undone.
-    Disk.replace(List.of(copy, path), file -> file.write(out.array(), 0, out.size()));
+    Disk.replace(List.of(copy, path), file -> file.write(bytes));
   }
 
   /** Brings the copy level with the catalog, from which a crash may have parted it. */

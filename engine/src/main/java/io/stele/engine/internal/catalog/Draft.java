@@ -8,16 +8,21 @@ import io.stele.engine.SnapshotInfo;
 import io.stele.engine.TableSchema;
 import io.stele.engine.TabletInfo;
 import io.stele.engine.internal.cell.RowRange;
+import io.stele.engine.internal.crypto.Seal;
+import io.stele.engine.internal.crypto.UserKey;
 import io.stele.engine.internal.tablet.FileInfo;
 import io.stele.engine.internal.tablet.FileName;
 import io.stele.engine.internal.tablet.TabletFiles;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.concurrent.TimeUnit;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** The next version of the catalog, while it is being changed. */
@@ -27,11 +32,21 @@ public final class Draft {
   private final SortedMap<String, Map<String, String>> namespaces;
   private final Map<String, Table> tables;
   private final SortedMap<String, Snapshot> snapshots;
+  private final Map<String, StoredStream> streams;
+  private final long position;
+  private @Nullable Encryption encryption;
   private long floor;
   private long flushedTime;
   private long nextId;
 
-  public Draft(Catalog base, long time) {
+  /**
+   * Starts a draft. {@code position} is the log's end, and matters only to changes that hold the
+   * writer lock.
+   */
+  public Draft(Catalog base, long time, long position) {
+    this.position = position;
+    streams = new HashMap<>(base.streams());
+    encryption = base.encryption();
     this.base = base;
     this.time = time;
     namespaces = new TreeMap<>(base.namespaces());
@@ -62,6 +77,7 @@ public final class Draft {
               + tablets
               + ". Merge tablets, or drop tables.");
     }
+    levelStreams();
     return new Catalog(
         base.storeId(),
         base.version() + 1,
@@ -71,12 +87,64 @@ public final class Draft {
         nextFileId,
         namespaces,
         tables,
-        snapshots);
+        snapshots,
+        streams,
+        encryption);
   }
 
-  public void raiseFloor(long position, long lastCommitTime) {
-    floor = position;
-    flushedTime = Math.max(flushedTime, lastCommitTime);
+  /** Starts and ends streams as the tables ask, and notes the schema changes that removed data. */
+  private void levelStreams() {
+    streams
+        .keySet()
+        .removeIf(
+            name ->
+                !tables.containsKey(name) || tables.get(name).schema().changeStream().isEmpty());
+    for (Table table : tables.values()) {
+      Table before = base.tables().get(table.name());
+      if (before != null && streams.containsKey(table.name())) {
+        if (before.info().id() != table.info().id()) {
+          addGap(table.name(), "the table was truncated, or restored from a snapshot");
+        } else if (before.families().stream()
+            .anyMatch(family -> table.schema().family(family.name()).isEmpty())) {
+          addGap(table.name(), "a family was deleted");
+        }
+      }
+      if (table.schema().changeStream().isPresent()) {
+        streams.compute(
+            table.name(),
+            (name, old) -> (old == null ? StoredStream.from(place(0)) : old).withFamiliesOf(table));
+      }
+    }
+  }
+
+  /** Returns a place in the streams that belongs to this commit. */
+  public Mark place(long index) {
+    return new Mark(position, base.version() + 1, index);
+  }
+
+  /** Changes a table's stream, if it has one. */
+  public void changeStream(String table, UnaryOperator<StoredStream> change) {
+    streams.computeIfPresent(table, (name, stream) -> change.apply(stream));
+  }
+
+  /** Tells a table's readers that this commit changes it in a way that its stream cannot carry. */
+  public void addGap(String table, String cause) {
+    changeStream(table, stream -> stream.with(new Piece(place(0), time, null, cause)));
+  }
+
+  /** Takes a new user key, and a new key for the log, which must be empty. */
+  public void encryptWith(UserKey key) {
+    encryption = new Encryption(key, Seal.random());
+  }
+
+  /** Keeps later commit times from falling below this one. */
+  public void raiseTime(long commitTime) {
+    flushedTime = Math.max(flushedTime, commitTime);
+  }
+
+  public void raiseFloor(long newFloor, long lastCommitTime) {
+    floor = newFloor;
+    raiseTime(lastCommitTime);
   }
 
   /** Returns a table as changed so far, or null if there is none of that name. */
@@ -117,12 +185,13 @@ public final class Draft {
     Catalog.found(tables.remove(name), Reason.NO_SUCH_TABLE, name);
   }
 
-  /** Puts another file, or none, in the place of one, in all tables and snapshots. */
+  /** Puts another file, or none, in the place of one, in all tables, snapshots and streams. */
   public void replaceFile(FileName old, Optional<FileInfo> replacement, TabletFiles files)
       throws IOException {
     for (Table table : List.copyOf(tables.values())) {
       put(table.withReplacement(old, replacement, files));
     }
+    streams.replaceAll((name, stream) -> stream.withReplacement(old, replacement));
     for (Snapshot snapshot : List.copyOf(snapshots.values())) {
       snapshots.put(
           snapshot.info().name(),
@@ -150,13 +219,40 @@ public final class Draft {
     return Catalog.found(snapshots.get(name), Reason.NO_SUCH_SNAPSHOT, name);
   }
 
-  public void addSnapshot(String name, Table table, Map<String, String> attributes)
+  public void addSnapshot(
+      String name, Table table, Map<String, String> attributes, @Nullable Duration ttl)
       throws SchemaException {
     add(
         snapshots,
         name,
-        new Snapshot(new SnapshotInfo(name, table.schema(), time, Map.copyOf(attributes)), table),
+        new Snapshot(
+            new SnapshotInfo(name, table.schema(), time, expiry(time, ttl), Map.copyOf(attributes)),
+            table),
         Reason.SNAPSHOT_EXISTS);
+  }
+
+  public void setSnapshotTtl(String name, @Nullable Duration ttl) throws SchemaException {
+    Snapshot old = snapshot(name);
+    SnapshotInfo info = old.info();
+    snapshots.put(
+        name,
+        new Snapshot(
+            new SnapshotInfo(
+                name,
+                info.schema(),
+                info.createdTime(),
+                expiry(info.createdTime(), ttl),
+                info.attributes()),
+            old.table()));
+  }
+
+  private static long expiry(long created, @Nullable Duration ttl) {
+    if (ttl != null && (ttl.isNegative() || ttl.isZero())) {
+      throw new IllegalArgumentException("A snapshot's TTL must be positive, but is " + ttl);
+    }
+    return ttl == null
+        ? Long.MAX_VALUE
+        : created + Math.min(Long.MAX_VALUE - created, TimeUnit.MILLISECONDS.convert(ttl));
   }
 
   public void dropSnapshot(String name) throws SchemaException {

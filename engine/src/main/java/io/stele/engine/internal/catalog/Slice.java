@@ -3,6 +3,7 @@ package io.stele.engine.internal.catalog;
 import io.stele.engine.internal.cell.RowRange;
 import io.stele.engine.internal.tablet.FileInfo;
 import io.stele.engine.internal.tablet.TabletFiles;
+import io.stele.engine.internal.tablet.Tier;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.Optional;
@@ -19,6 +20,18 @@ public record Slice(
   /** Returns a slice of all of a file that was just flushed. */
   public static Slice flushed(FileInfo file, long order, Due due) {
     return new Slice(file, RowRange.ALL, file.storedBytes(), order, 0, due);
+  }
+
+  /**
+   * Returns the same rows of a copy of the file, as if they had been written so many log positions
+   * earlier.
+   */
+  public Slice copied(FileInfo copy, long positions) {
+    return new Slice(copy, range, shareOf(copy.storedBytes()), order - positions, majorTime, due);
+  }
+
+  public boolean isCold() {
+    return file.name().tier() == Tier.COLD;
   }
 
   public Slice withDue(Due newDue) {

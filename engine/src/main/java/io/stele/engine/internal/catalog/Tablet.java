@@ -14,7 +14,7 @@ import java.util.stream.Stream;
  * A range of a table's rows, and the files that hold them.
  *
  * @param askedFor whether a user chose its first row, so that background merges leave it a boundary
- * @param slices by family name, newest first
+ * @param slices by family name: the hot ones, then the cold, each newest first
  */
 public record Tablet(TabletInfo info, boolean askedFor, Map<String, List<Slice>> slices) {
   public long id() {
@@ -43,7 +43,9 @@ public record Tablet(TabletInfo info, boolean askedFor, Map<String, List<Slice>>
         Stream.concat(
                 added.stream(),
                 slices(family).stream().filter(slice -> removed.stream().noneMatch(slice::sameAs)))
-            .sorted(Comparator.comparingLong(Slice::order).reversed())
+            .sorted(
+                Comparator.comparing(Slice::isCold)
+                    .thenComparing(Comparator.comparingLong(Slice::order).reversed()))
             .toList();
     Map<String, List<Slice>> all = new HashMap<>(slices);
     all.put(family, result);

@@ -34,8 +34,10 @@ public final class Hooks {
   public Passes begin(
       Compaction.Kind kind, TableSchema table, Family family, long time, boolean trial)
       throws StoreException {
+    // Only a major compaction tells a change stream what it removes.
+    boolean unheard = kind != Compaction.Kind.MAJOR && table.changeStream().isPresent();
     return new Passes(
-        kind == Compaction.Kind.FLUSH ? everywhere : of(table),
+        unheard ? List.of() : kind == Compaction.Kind.FLUSH ? everywhere : of(table),
         new Compaction(kind, table, family, time, Map.of(), trial));
   }
 
@@ -58,11 +60,28 @@ public final class Hooks {
     return Optional.empty();
   }
 
-  /** Returns a table without what deletes its rows: its policy, and named hooks with a row rule. */
-  public TableSchema withoutRowRules(TableSchema table) throws StoreException {
-    TableSchema rest = table.withRowPolicy(null);
+  /**
+   * Returns the schema for a copy of a table. It has nothing that deletes rows, and no parent,
+   * stream or schedule.
+   */
+  public TableSchema forCopy(TableSchema table) throws StoreException {
+    TableSchema rest =
+        table
+            .withRowPolicy(null)
+            .withParent(null)
+            .withChangeStream(null)
+            .withSnapshotSchedule(null);
     for (BoundHook bound : named(table)) {
       rest = bound.rowRule(table).isPresent() ? rest.withoutHook(bound.name()) : rest;
+    }
+    return rest;
+  }
+
+  /** Returns a table without the hooks that this process lacks. */
+  public TableSchema withoutMissing(TableSchema table) {
+    TableSchema rest = table;
+    for (NamedHook named : table.hooks()) {
+      rest = load(named).hook == null ? rest.withoutHook(named.name()) : rest;
     }
     return rest;
   }

@@ -7,11 +7,13 @@ import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.channels.AsynchronousFileChannel;
 import java.nio.channels.FileChannel;
+import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -88,8 +90,12 @@ public final class Disk {
 
   /** Makes a directory that is as private as its parent, unless it exists. */
   public static Path createDirectory(Path directory) throws IOException {
-    if (!Files.isDirectory(directory)) {
+    try {
       inheritMode(Files.createDirectory(directory), DIRECTORY_BITS);
+    } catch (FileAlreadyExistsException e) {
+      if (!Files.isDirectory(directory)) {
+        throw e;
+      }
     }
     return directory;
   }
@@ -179,10 +185,32 @@ public final class Disk {
     }
   }
 
-  /** Returns the names in a directory. */
+  /** Makes a private directory and its missing parents, so that they survive a power loss. */
+  public static void createPrivately(Path directory) throws IOException {
+    Path existing = nearestExisting(directory);
+    Files.createDirectories(
+        directory,
+        PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+    for (Path made = directory; !made.equals(existing); made = requireNonNull(made.getParent())) {
+      sync(requireNonNull(made.getParent()));
+    }
+  }
+
+  /** Returns an absolute path itself, or else the closest of its parents that exists. */
+  public static Path nearestExisting(Path path) {
+    return Files.exists(path) ? path : nearestExisting(requireNonNull(path.getParent()));
+  }
+
+  /**
+   * Returns the names in a directory, without those that a file system or a desktop puts in an
+   * empty one.
+   */
   public static List<String> list(Path directory) throws IOException {
     try (Stream<Path> entries = Files.list(directory)) {
-      return entries.map(entry -> entry.getFileName().toString()).toList();
+      return entries
+          .map(entry -> entry.getFileName().toString())
+          .filter(name -> !name.equals("lost+found") && !name.equals(".DS_Store"))
+          .toList();
     }
   }
 }

@@ -93,6 +93,13 @@ public final class Encoder {
     return this;
   }
 
+  /** Appends bytes that the caller fills in. */
+  public Encoder skip(int length) {
+    reserve(length);
+    size += length;
+    return this;
+  }
+
   /** Appends a length and that many bytes. */
   public Encoder bytes(byte[] source) {
     return varint(source.length).raw(source, 0, source.length);

@@ -19,13 +19,20 @@ public final class FileWindow implements Closeable {
   private static final int PAGE_BYTES = 4 << 10;
 
   private final @Nullable RandomAccessFile file;
+  private final long start;
   private final long length;
   private byte[] window = {};
   private long windowStart;
 
   public FileWindow(Path path) throws IOException {
+    this(path, 0, Long.MAX_VALUE);
+  }
+
+  /** Takes up to {@code most} bytes from {@code start} on for the whole file. */
+  public FileWindow(Path path, long start, long most) throws IOException {
     file = openIfThere(path);
-    length = file == null ? 0 : file.length();
+    this.start = start;
+    length = file == null ? 0 : Math.min(most, Math.max(0, file.length() - start));
   }
 
   private static @Nullable RandomAccessFile openIfThere(Path path) throws IOException {
@@ -82,7 +89,7 @@ public final class FileWindow implements Closeable {
   private boolean fill(byte[] bytes, long offset, int at, int count) {
     try {
       if (file != null) {
-        file.seek(offset + at);
+        file.seek(start + offset + at);
         file.readFully(bytes, at, count);
       }
       return true;

@@ -1,6 +1,7 @@
 package io.stele.engine.internal.log;
 
 import io.stele.engine.StoreException;
+import io.stele.engine.internal.crypto.Seal;
 import io.stele.engine.internal.io.Disk;
 import java.io.Closeable;
 import java.io.IOException;
@@ -48,8 +49,9 @@ public final class CommitLog implements Closeable {
   }
 
   /** Reads a segment from position {@code from}, and not past {@code to}. */
-  public SegmentReader read(long start, long from, long to) throws IOException {
-    return new SegmentReader(segment(start), start, from, to);
+  public SegmentReader read(long start, long from, long to, @Nullable Seal seal)
+      throws IOException {
+    return new SegmentReader(segment(start), start, from, to, seal);
   }
 
   /** Hands a record to the operating system. After a failure the segment is as it was. */
@@ -62,7 +64,7 @@ public final class CommitLog implements Closeable {
         file.seek(offset);
       }
       filePointer = -1;
-      file.write(record.bytes());
+      file.write(record.stored());
       filePointer = record.end() - start;
     } catch (IOException e) {
       StoreException failure = Disk.cannotWrite(appendingPath, e);

@@ -2,6 +2,7 @@ package io.stele.engine.internal.log;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.stele.engine.internal.crypto.Seal;
 import io.stele.engine.internal.io.Disk;
 import io.stele.engine.internal.io.FileWindow;
 import java.io.IOException;
@@ -25,7 +26,8 @@ public record LogGap(long segment, long from, long to, long after, long before) 
    * Returns the gaps from the replay floor on. An empty one stands for an empty segment that is
    * missing.
    */
-  public static List<LogGap> find(CommitLog log, long floor, long synced) throws IOException {
+  public static List<LogGap> find(CommitLog log, long floor, long synced, @Nullable Seal seal)
+      throws IOException {
     TreeSet<Long> starts = new TreeSet<>(log.segments());
     List<LogGap> gaps = new ArrayList<>();
     long limit = synced;
@@ -40,7 +42,7 @@ public record LogGap(long segment, long from, long to, long after, long before) 
       long end = Math.min(limit, requireNonNullElse(starts.higher(start), limit));
       try (FileWindow file = new FileWindow(log.segment(start))) {
         for (long position = start; position < end; ) {
-          LogRecord record = recordAt(file, start, position);
+          LogRecord record = recordAt(file, start, position, seal);
           if (record != null) {
             time = record.commitTime();
             position = record.end();
@@ -48,7 +50,7 @@ public record LogGap(long segment, long from, long to, long after, long before) 
           }
           long next = position;
           while (record == null && ++next < Math.min(end, start + file.length())) {
-            record = recordAt(file, start, next);
+            record = recordAt(file, start, next, seal);
           }
           long to = record == null ? end : next;
           gaps.add(new LogGap(start, position, to, time, record == null ? 0 : record.commitTime()));
@@ -60,13 +62,14 @@ public record LogGap(long segment, long from, long to, long after, long before) 
   }
 
   /** A record holds its own position, so one can be found again after bad bytes. */
-  private static @Nullable LogRecord recordAt(FileWindow file, long start, long position) {
+  private static @Nullable LogRecord recordAt(
+      FileWindow file, long start, long position, @Nullable Seal seal) {
     long offset = position - start;
     long length = file.i64(offset) >>> Integer.SIZE;
     return file.i64(offset + LogRecord.FRAME_BYTES) == position
             && length >= LogRecord.MIN_BYTES
             && length <= Math.min(LogRecord.MAX_BYTES, file.length() - offset)
-        ? LogRecord.verified(file.read(offset, (int) length), position)
+        ? LogRecord.verified(file.read(offset, (int) length), position, seal)
         : null;
   }
 
@@ -80,7 +83,7 @@ public record LogGap(long segment, long from, long to, long after, long before) 
             out.seek(from - segment);
             for (long position = from; position < to; ) {
               int length = to - position < 2 * FILLER_BYTES ? (int) (to - position) : FILLER_BYTES;
-              out.write(LogRecord.filler(position, length, after).bytes());
+              out.write(LogRecord.filler(position, length, after).stored());
               position += length;
             }
           });

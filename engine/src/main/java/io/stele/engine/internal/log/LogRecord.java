@@ -6,11 +6,13 @@ import io.stele.engine.Edit;
 import io.stele.engine.Limits;
 import io.stele.engine.internal.cell.CellCodec;
 import io.stele.engine.internal.cell.Entry;
+import io.stele.engine.internal.crypto.Seal;
 import io.stele.engine.internal.io.Checksums;
 import io.stele.engine.internal.io.Decoder;
 import io.stele.engine.internal.io.Encoder;
 import io.stele.engine.internal.memtable.LoggedRun;
 import io.stele.engine.internal.memtable.Memtable;
+import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -29,31 +31,48 @@ public final class LogRecord {
   static final int MIN_BYTES = HEADER_BYTES + 1;
   static final int MAX_BYTES = Limits.BATCH_BYTES + (1 << 28);
 
-  private static final int NO_CIPHER = 0;
-  private static final int ORIGIN_USER = 0;
+  private static final int CIPHER_OFFSET = HEADER_BYTES - 2;
+  private static final int ORIGIN_OFFSET = HEADER_BYTES - 1;
+  private static final Origin[] ORIGINS = Origin.values();
 
   /** The most that a cell's head and two lengths take, and likewise a run's head. */
   private static final int HEAD_BYTES = 32;
 
+  /** Laid out as in the log, but never encrypted. */
   private final byte[] bytes;
 
-  LogRecord(byte[] bytes) {
+  /** As in the log. Only a record that is about to be appended needs them. */
+  private final byte[] stored;
+
+  private LogRecord(byte[] bytes, byte[] stored) {
     this.bytes = bytes;
+    this.stored = stored;
+  }
+
+  /** Returns a record that a memtable has kept. */
+  public static LogRecord kept(byte[] bytes) {
+    return new LogRecord(bytes, bytes);
   }
 
   /**
-   * Returns the record, or null if the bytes are not a whole record written at {@code position}.
+   * Returns the record, decrypted in place, or null if the bytes are not a whole record written at
+   * {@code position} with this key.
    */
-  static @Nullable LogRecord verified(byte[] bytes, long position) {
-    boolean whole =
-        Decoder.i32(bytes, Integer.BYTES) == Checksums.of(bytes, FRAME_BYTES, bytes.length)
-            && Decoder.i64(bytes, FRAME_BYTES) == position;
+  static @Nullable LogRecord verified(byte[] bytes, long position, @Nullable Seal seal) {
+    if (Decoder.i32(bytes, Integer.BYTES) != Checksums.of(bytes, FRAME_BYTES, bytes.length)
+        || Decoder.i64(bytes, FRAME_BYTES) != position) {
+      return null;
+    }
     try {
-      LogRecord record = new LogRecord(bytes);
-      if (whole) {
-        record.forEachRun((familyId, row, run) -> {});
-      }
-      return whole ? record : null;
+      LogRecord record = kept(bytes);
+      boolean filler = record.origin() == Origin.LOST;
+      boolean genuine =
+          seal == null || filler
+              ? !record.isSealed()
+              : record.isSealed() && seal.open(bytes, FRAME_BYTES, HEADER_BYTES, bytes.length);
+      return genuine && (record.forEachRun((familyId, row, run) -> {}) == 0 || !filler)
+          ? record
+          : null;
     } catch (IndexOutOfBoundsException | IllegalArgumentException senseless) {
       return null;
     }
@@ -64,24 +83,34 @@ public final class LogRecord {
    * #MIN_BYTES}.
    */
   static LogRecord filler(long position, int length, long commitTime) {
-    Encoder out = header(new Encoder(length), position, commitTime);
+    Encoder out = header(new Encoder(length), position, commitTime, false, Origin.LOST);
     // The tag is all the rest. Its length may be spelled in more bytes than it needs.
     int lengthBytes = Math.min(5, length - HEADER_BYTES);
     int tagBytes = length - HEADER_BYTES - lengthBytes;
     for (int i = 0; i < lengthBytes; i++) {
       out.u8((tagBytes >>> (7 * i) & 0x7F) | (i + 1 < lengthBytes ? 0x80 : 0));
     }
-    return sealed(out.raw(new byte[tagBytes], 0, tagBytes));
+    return framed(out.skip(tagBytes), null);
   }
 
-  private static Encoder header(Encoder out, long position, long commitTime) {
-    return out.i64(0).i64(position).i64(commitTime).u8(NO_CIPHER).u8(ORIGIN_USER);
+  @SuppressWarnings("EnumOrdinal") // The ordinals are the format.
+  private static Encoder header(
+      Encoder out, long position, long commitTime, boolean sealed, Origin origin) {
+    return out.i64(0).i64(position).i64(commitTime).flag(sealed).u8(origin.ordinal());
   }
 
-  private static LogRecord sealed(Encoder out) {
-    out.setI32(0, out.size());
-    out.setI32(Integer.BYTES, Checksums.of(out.array(), FRAME_BYTES, out.size()));
-    return new LogRecord(out.toArray());
+  private static LogRecord framed(Encoder out, @Nullable Seal seal) {
+    byte[] bytes = out.skip(Seal.trailerBytes(seal)).toArray();
+    byte[] stored = bytes;
+    if (seal != null) {
+      stored = new byte[bytes.length];
+      System.arraycopy(bytes, 0, stored, 0, HEADER_BYTES);
+      seal.close(bytes, FRAME_BYTES, HEADER_BYTES, bytes.length, stored);
+    }
+    ByteBuffer.wrap(stored)
+        .putInt(stored.length)
+        .putInt(Checksums.of(stored, FRAME_BYTES, stored.length));
+    return new LogRecord(bytes, stored);
   }
 
   /**
@@ -91,10 +120,16 @@ public final class LogRecord {
    * @param scratch reused between calls, to spare a large allocation
    */
   public static LogRecord encode(
-      Batch batch, long[] familyIds, long position, long commitTime, Encoder scratch) {
+      Batch batch,
+      long[] familyIds,
+      long position,
+      long commitTime,
+      Origin origin,
+      @Nullable Seal seal,
+      Encoder scratch) {
     List<Edit> edits = batch.edits();
     Encoder out = withRoom(scratch, batch);
-    header(out, position, commitTime).text(batch.tag());
+    header(out, position, commitTime, seal != null, origin).text(batch.tag());
     CellCodec codec = new CellCodec();
     for (int from = 0; from < edits.size(); ) {
       int to = endOfRun(edits, familyIds, from);
@@ -106,12 +141,12 @@ public final class LogRecord {
         codec.write(out, edit, edit.kind().isErase() ? Entry.ERASE_TIMESTAMP : stated);
       }
     }
-    return sealed(out);
+    return framed(out, seal);
   }
 
   /** Returns an empty encoder that the batch will not outgrow, so that scratch stays small. */
   private static Encoder withRoom(Encoder scratch, Batch batch) {
-    long most = HEADER_BYTES + HEAD_BYTES + 3L * batch.tag().length();
+    long most = HEADER_BYTES + HEAD_BYTES + Seal.TRAILER_BYTES + 3L * batch.tag().length();
     byte[] row = null;
     String family = null;
     for (Edit edit : batch.edits()) {
@@ -146,8 +181,22 @@ public final class LogRecord {
     return to;
   }
 
-  byte[] bytes() {
-    return bytes;
+  byte[] stored() {
+    return stored;
+  }
+
+  public Origin origin() {
+    return ORIGINS[bytes[ORIGIN_OFFSET]];
+  }
+
+  public String tag() {
+    return bytes[HEADER_BYTES] == 0 || origin() == Origin.LOST
+        ? ""
+        : new Decoder(bytes, HEADER_BYTES).text();
+  }
+
+  private boolean isSealed() {
+    return bytes[CIPHER_OFFSET] != 0;
   }
 
   public long position() {
@@ -165,20 +214,27 @@ public final class LogRecord {
 
   /** Adds the record's cells to a memtable. */
   public void applyTo(Memtable memtable) {
-    forEachRun(memtable::add);
+    memtable.keep(position(), commitTime(), bytes);
+    if (forEachRun(memtable::add) == 0) {
+      memtable.noteEmptyRecord();
+    }
   }
 
+  /** Takes a record's runs in order. */
   @FunctionalInterface
-  private interface RunSink {
+  public interface RunSink {
     void add(long familyId, byte[] row, LoggedRun run);
   }
 
-  private void forEachRun(RunSink sink) {
+  /** Returns how many there were. */
+  public int forEachRun(RunSink sink) {
     long position = position();
     long commitTime = commitTime();
     Decoder in = new Decoder(bytes, HEADER_BYTES);
     in.skip(in.count());
-    while (in.position() < bytes.length) {
+    int end = bytes.length - (isSealed() ? Seal.TRAILER_BYTES : 0);
+    int runs = 0;
+    for (; in.position() < end; runs++) {
       int start = in.position();
       long familyId = in.varint();
       byte[] row = in.bytes();
@@ -192,5 +248,6 @@ public final class LogRecord {
           row,
           new LoggedRun(bytes, in.position() - start, offset, count, commitTime, position + start));
     }
+    return runs;
   }
 }

@@ -1,11 +1,13 @@
 package io.stele.engine.internal.log;
 
 import io.stele.engine.DamagedStoreException;
+import io.stele.engine.internal.crypto.Seal;
 import io.stele.engine.internal.io.Disk;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Where the log ends, as the first process to open a store finds it.
@@ -21,7 +23,8 @@ public record Recovery(long segment, long end) {
    *     before it is damaged, and is left untouched.
    * @param syncFailed whether the system may hold parts of the log that it will never write
    */
-  public static Recovery run(CommitLog log, long floor, long synced, boolean syncFailed)
+  public static Recovery run(
+      CommitLog log, long floor, long synced, boolean syncFailed, @Nullable Seal seal)
       throws IOException {
     List<Long> segments = log.segments();
     if (!segments.contains(floor)) {
@@ -32,7 +35,7 @@ public record Recovery(long segment, long end) {
     boolean torn = false;
     while (!torn && segments.contains(end) && !chain.contains(end)) {
       chain.add(end);
-      try (SegmentReader reader = log.read(end, end, Long.MAX_VALUE)) {
+      try (SegmentReader reader = log.read(end, end, Long.MAX_VALUE, seal)) {
         while (reader.next() != null) {
           end = reader.position();
         }

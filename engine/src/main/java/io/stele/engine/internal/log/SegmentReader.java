@@ -1,5 +1,6 @@
 package io.stele.engine.internal.log;
 
+import io.stele.engine.internal.crypto.Seal;
 import io.stele.engine.internal.io.Decoder;
 import java.io.BufferedInputStream;
 import java.io.Closeable;
@@ -17,10 +18,12 @@ public final class SegmentReader implements Closeable {
 
   private final DataInputStream in;
   private final long limit;
+  private final @Nullable Seal seal;
   private long position;
 
   /** Reads from log position {@code from} to the end of the file, but not past {@code to}. */
-  SegmentReader(Path file, long start, long from, long to) throws IOException {
+  SegmentReader(Path file, long start, long from, long to, @Nullable Seal seal) throws IOException {
+    this.seal = seal;
     FileInputStream stream = new FileInputStream(file.toFile());
     try {
       limit = Math.min(to, start + Files.size(file));
@@ -59,7 +62,7 @@ public final class SegmentReader implements Closeable {
     }
     byte[] bytes = Arrays.copyOf(header, length);
     in.readFully(bytes, header.length, length - header.length);
-    LogRecord record = LogRecord.verified(bytes, position);
+    LogRecord record = LogRecord.verified(bytes, position, seal);
     if (record != null) {
       position += length;
     }

@@ -8,7 +8,9 @@ import io.stele.engine.internal.catalog.Table;
 import io.stele.engine.internal.catalog.Tablet;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiPredicate;
 import java.util.stream.Stream;
@@ -38,6 +40,41 @@ final class Agenda {
             (slices, now) ->
                 slices.stream().anyMatch(slice -> shop.isOverdue(slice.due().time(), now)))
         .min(Comparator.comparingLong(Job::dueTime));
+  }
+
+  /**
+   * Returns the rewrite of a family's hot files that hold cells well past the table's cold age.
+   * Each move rewrites the rest of them too, so cells gather for a tenth of that age.
+   */
+  Optional<Job> aged(Catalog catalog) {
+    Map<String, Long> ages = new HashMap<>();
+    catalog
+        .tables()
+        .forEach(
+            (name, table) ->
+                table
+                    .schema()
+                    .coldAfter()
+                    .ifPresent(
+                        age ->
+                            ages.put(
+                                name,
+                                age.toMillis()
+                                    + Math.max(age.toMillis() / 10, shop.graceMillis()))));
+    long time = shop.parts().clock().getAsLong();
+    return ages.isEmpty()
+        ? Optional.empty()
+        : allowed(catalog, (slices, now) -> !slices.isEmpty())
+            .filter(job -> ages.containsKey(job.table().name()))
+            .map(
+                job ->
+                    job.newest((int) job.all().stream().filter(slice -> !slice.isCold()).count()))
+            .filter(
+                job ->
+                    job.surroundings().earliestPut()
+                            < time - ages.getOrDefault(job.table().name(), 0L)
+                        && job.count() > 0)
+            .findFirst();
   }
 
   private Stream<Job> allowed(Catalog catalog, BiPredicate<List<Slice>, Long> wanted) {

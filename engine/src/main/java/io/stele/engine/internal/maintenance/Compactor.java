@@ -11,7 +11,12 @@ import io.stele.engine.internal.catalog.Table;
 import io.stele.engine.internal.catalog.Tablet;
 import io.stele.engine.internal.cell.RowRange;
 import io.stele.engine.internal.process.ProcessLock;
+import io.stele.engine.internal.state.Committer;
 import io.stele.engine.internal.state.StoreView;
+import io.stele.engine.internal.state.Writer;
+import io.stele.engine.internal.stream.Collected;
+import io.stele.engine.internal.stream.Removals;
+import io.stele.engine.internal.tablet.Tier;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
@@ -34,12 +39,14 @@ public final class Compactor {
   }
 
   private final Workshop shop;
+  private final Writer writer;
   private final Agenda agenda;
   private final Turn turn;
   private final ProcessLock lock;
   private volatile @Nullable Job running;
 
-  public Compactor(Workshop shop) {
+  public Compactor(Workshop shop, Writer writer) {
+    this.writer = writer;
     this.shop = shop;
     agenda = new Agenda(shop);
     turn = new Turn(shop, ProcessLock.Kind.COMPACTION);
@@ -65,6 +72,42 @@ public final class Compactor {
    */
   public boolean collectOne() throws IOException {
     return tryOne(agenda::mostOverdue, this::collect);
+  }
+
+  /**
+   * Moves aged cells to the cold tier in one place, unless someone is compacting. Returns whether
+   * it did.
+   */
+  public boolean coolOne() throws IOException {
+    return tryOne(agenda::aged, (view, job) -> rewrite(view, job, turn::paced));
+  }
+
+  /** Work that no compaction may run beside. */
+  @FunctionalInterface
+  public interface Alone<T> {
+    T run(Progress progress) throws IOException;
+  }
+
+  /** Runs work once nobody is compacting. */
+  public <T> T alone(Alone<T> work) throws IOException {
+    lock.lock();
+    try {
+      return work.run(turn::hurried);
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  /** Runs work unless someone is compacting. Returns whether it ran and returned true. */
+  public boolean tryAlone(Alone<Boolean> work) throws IOException {
+    if (!lock.tryLock()) {
+      return false;
+    }
+    try {
+      return work.run(turn::paced);
+    } finally {
+      lock.unlock();
+    }
   }
 
   /** Returns once no tablet that may be compacted has too many files, or a compaction fails. */
@@ -197,7 +240,8 @@ public final class Compactor {
 
   private boolean rewrite(StoreView view, Job job, Progress progress) throws IOException {
     running = job;
-    try (Output output = new Output(shop, view, progress)) {
+    try (Output output = new Output(shop, view, progress);
+        Collected collected = collected(view, job, output)) {
       Output.Written written =
           output.write(
               shop.hooks()
@@ -205,11 +249,12 @@ public final class Compactor {
                       job.kind(), job.table().schema(), job.family().family(), view.time(), false),
               job.surroundings(),
               job.open(shop.parts().files()),
-              job.inputs().stream().mapToLong(slice -> slice.shareOf(slice.file().rows())).sum());
+              job.inputs().stream().mapToLong(slice -> slice.shareOf(slice.file().rows())).sum(),
+              collected == null ? Removals.NONE : collected);
       // A minor compaction leaves what only a major one can remove, so its inputs' debt stays.
       Due due = Due.at(job.major() ? written.dueTime() : job.dueTime());
       List<Slice> outputs =
-          written.file().stream()
+          written.files().stream()
               .map(
                   info ->
                       new Slice(
@@ -220,9 +265,32 @@ public final class Compactor {
                           job.major() ? view.time() : 0,
                           due))
               .toList();
-      return output.install(draft -> job.replace(draft, outputs));
+      if (collected == null || collected.isEmpty()) {
+        return output.install(draft -> job.replace(draft, outputs));
+      }
+      // Most of the catching up happens here, while writers go on.
+      collected.catchUp(lock::beat);
+      return writer.exclusively(
+          () -> {
+            Committer.Change changes = collected.finish(lock::beat);
+            return output.install(draft -> job.replace(draft, outputs) && changes.apply(draft));
+          });
     } finally {
       running = null;
     }
+  }
+
+  /** Returns null unless the job has something to tell a change stream. */
+  private @Nullable Collected collected(StoreView view, Job job, Output output) {
+    return job.major() && view.catalog().streams().containsKey(job.table().name())
+        ? new Collected(
+            shop.parts(),
+            shop.follower(),
+            view.catalog(),
+            job.table().name(),
+            job.family(),
+            job.tablet().range(),
+            () -> output.create(Tier.STREAM, 0))
+        : null;
   }
 }

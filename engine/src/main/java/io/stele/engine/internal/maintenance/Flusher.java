@@ -1,10 +1,13 @@
 package io.stele.engine.internal.maintenance;
 
 import io.stele.engine.Compaction;
+import io.stele.engine.internal.catalog.Catalog;
 import io.stele.engine.internal.catalog.Draft;
 import io.stele.engine.internal.catalog.Due;
+import io.stele.engine.internal.catalog.Piece;
 import io.stele.engine.internal.catalog.Slice;
 import io.stele.engine.internal.catalog.StoredFamily;
+import io.stele.engine.internal.catalog.StoredStream;
 import io.stele.engine.internal.catalog.Table;
 import io.stele.engine.internal.cell.Source;
 import io.stele.engine.internal.hook.Passes;
@@ -13,11 +16,18 @@ import io.stele.engine.internal.process.ProcessLock;
 import io.stele.engine.internal.state.LogSync;
 import io.stele.engine.internal.state.StoreView;
 import io.stele.engine.internal.state.Writer;
+import io.stele.engine.internal.stream.ChangeFile;
+import io.stele.engine.internal.stream.Removals;
 import io.stele.engine.internal.tablet.FileInfo;
+import io.stele.engine.internal.tablet.Tier;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -48,7 +58,7 @@ public final class Flusher {
     compactor.relieve();
     lock.lock();
     try {
-      flushPast(position - 1, lock::beat);
+      flushPast(position - 1, Long.MAX_VALUE, lock::beat);
     } finally {
       lock.unlock();
     }
@@ -72,7 +82,7 @@ public final class Flusher {
                   writerBeat.run();
                   lock.beat();
                 };
-            flushPast(positions.get(places - 1), beat);
+            flushPast(positions.get(places - 1), Long.MAX_VALUE, beat);
             work.run(positions, beat);
           });
     } finally {
@@ -80,11 +90,28 @@ public final class Flusher {
     }
   }
 
-  /** Needs the lock. */
-  private void flushPast(long position, Runnable beat) throws IOException {
+  /** A cut in the log, and the files that hold just the writes before it. */
+  public record Frozen(Writer.Cut cut, StoreView files) {}
+
+  /**
+   * Flushes all writes so far and no later one, and pins the result. The caller closes the view.
+   */
+  public Frozen flushExactly(Writer writer) throws IOException {
+    lock.lock();
+    try {
+      Writer.Cut cut = writer.cut();
+      flushPast(cut.position() - 1, cut.position(), lock::beat);
+      return new Frozen(cut, shop.follower().filesView());
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  /** Leaves the segments from {@code upTo} on alone. Needs the lock. */
+  private void flushPast(long position, long upTo, Runnable beat) throws IOException {
     while (shop.follower().catalog().floor() <= position) {
       try (StoreView view = shop.follower().levelView()) {
-        flush(view, beat);
+        flush(view, upTo, beat);
       }
     }
   }
@@ -94,8 +121,11 @@ public final class Flusher {
     lock.close();
   }
 
-  private void flush(StoreView view, Runnable beat) throws IOException {
-    List<Memtable> sealed = view.memtables().subList(0, view.memtables().size() - 1);
+  private void flush(StoreView view, long upTo, Runnable beat) throws IOException {
+    List<Memtable> sealed =
+        view.memtables().subList(0, view.memtables().size() - 1).stream()
+            .filter(memtable -> memtable.start() < upTo)
+            .toList();
     long floor = view.memtables().get(sealed.size()).start();
     long lastCommitTime = sealed.stream().mapToLong(Memtable::lastCommitTime).max().orElseThrow();
     // Any write may have made garbage of a cell in an older file.
@@ -123,9 +153,18 @@ public final class Flusher {
                 new Flushed(
                     table.name(),
                     family,
-                    output.write(passes, surroundings, sources, rows).file()));
+                    output
+                        .write(passes, surroundings, sources, rows, Removals.NONE)
+                        .files()
+                        .stream()
+                        .findFirst()));
           }
         }
+      }
+      Map<String, Piece> pieces = new HashMap<>();
+      for (Map.Entry<String, StoredStream> stream : view.catalog().streams().entrySet()) {
+        ChangeFile.flush(sealed, stream.getValue(), () -> output.create(Tier.STREAM, 0), beat)
+            .ifPresent(piece -> pieces.put(stream.getKey(), piece));
       }
       sync.checkHealthy();
       sync.syncTo(floor);
@@ -134,10 +173,17 @@ public final class Flusher {
       output.install(
           draft -> {
             draft.raiseFloor(floor, lastCommitTime);
+            pieces.forEach(
+                (table, piece) -> draft.changeStream(table, stream -> stream.with(piece)));
             return draft.base().floor() == view.catalog().floor()
+                && streamIds(draft.base()).equals(streamIds(view.catalog()))
                 && addFiles(draft, flushed, floor, due);
           });
     }
+  }
+
+  private static Set<Long> streamIds(Catalog catalog) {
+    return catalog.streams().values().stream().map(StoredStream::id).collect(Collectors.toSet());
   }
 
   /**

@@ -13,6 +13,7 @@ import io.stele.engine.internal.state.StoreView;
 import io.stele.engine.internal.state.Writer;
 import io.stele.engine.internal.tablet.FileInfo;
 import io.stele.engine.internal.tablet.TabletWriter;
+import io.stele.engine.internal.tablet.Tier;
 import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -27,13 +28,10 @@ public final class Loader {
   private final Workshop shop;
   private final Writer writer;
   private final Flusher flusher;
+  private final Errands errands;
 
-  /** Shared by all work on files, none of which may outlast the store. */
-  private final ReadWriteLock working = new ReentrantReadWriteLock();
-
-  private volatile boolean closed;
-
-  public Loader(Workshop shop, Writer writer, Flusher flusher) {
+  public Loader(Workshop shop, Writer writer, Flusher flusher, Errands errands) {
+    this.errands = errands;
     this.shop = shop;
     this.writer = writer;
     this.flusher = flusher;
@@ -47,14 +45,6 @@ public final class Loader {
       view.close();
       throw e;
     }
-  }
-
-  /** Stops the runs that are being written, waits for them, and refuses later ones. */
-  @SuppressWarnings("LockNotBeforeTry") // Taking the lock is the wait.
-  public void close() {
-    closed = true;
-    working.writeLock().lock();
-    working.writeLock().unlock();
   }
 
   @FunctionalInterface
@@ -94,7 +84,12 @@ public final class Loader {
                 flusher.withEmptyLog(
                     writer,
                     loaded.size(),
-                    (positions, beat) -> output.install(draft -> addFiles(draft, positions, beat)));
+                    (positions, beat) -> {
+                      if (!output.install(draft -> addFiles(draft, positions, beat))) {
+                        throw new StoreException(
+                            "Nothing was loaded: the store was encrypted meanwhile. Load again.");
+                      }
+                    });
               }
             } finally {
               close();
@@ -116,22 +111,19 @@ public final class Loader {
     private void holding(Lock lock, Work work) throws IOException {
       lock.lock();
       try {
-        working.readLock().lock();
-        try {
-          checkOpen();
-          work.run();
-        } finally {
-          working.readLock().unlock();
-        }
+        errands.run(
+            () -> {
+              checkOpen();
+              work.run();
+              return true;
+            });
       } finally {
         lock.unlock();
       }
     }
 
     private void checkOpen() throws ClosedException {
-      if (closed) {
-        throw shop.parts().closedException();
-      }
+      errands.check();
       if (ended) {
         throw new ClosedException("The load into " + table.name() + " has ended");
       }
@@ -147,7 +139,7 @@ public final class Loader {
             "A load into " + table.name() + " cannot take cells of " + first.table());
       }
       StoredFamily family = table.family(first.family());
-      try (TabletWriter file = output.create(rows)) {
+      try (TabletWriter file = output.create(Tier.HOT, rows)) {
         RunWriter cells = new RunWriter(first, file);
         for (Edit edit = first; edit != null; edit = run.next()) {
           checkOpen();
@@ -177,6 +169,7 @@ public final class Loader {
         beat.run();
       }
       draft.put(now);
+      draft.addGap(table.name(), "cells were loaded in bulk");
       return true;
     }
   }

@@ -1,24 +1,31 @@
 package io.stele.engine.internal.maintenance;
 
+import io.stele.engine.Compaction;
+import io.stele.engine.internal.cell.Entry;
 import io.stele.engine.internal.cell.MergedSource;
 import io.stele.engine.internal.cell.Source;
 import io.stele.engine.internal.hook.Passes;
 import io.stele.engine.internal.state.Committer;
 import io.stele.engine.internal.state.StoreView;
+import io.stele.engine.internal.stream.Removals;
 import io.stele.engine.internal.tablet.FileInfo;
 import io.stele.engine.internal.tablet.FileName;
 import io.stele.engine.internal.tablet.TabletWriter;
+import io.stele.engine.internal.tablet.Tier;
+import java.io.Closeable;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The files of one flush, compaction or load. Those that are not installed are given up on closing.
  */
-final class Output implements AutoCloseable {
-  /** A durable file, unless no cell was left, and its {@link Rewrite#dueTime}. */
-  record Written(Optional<FileInfo> file, long dueTime) {}
+public final class Output implements AutoCloseable {
+  /** The durable files, of which none is empty, and their {@link Rewrite#dueTime}. */
+  record Written(List<FileInfo> files, long dueTime) {}
 
   private final Workshop shop;
   private final StoreView view;
@@ -26,33 +33,103 @@ final class Output implements AutoCloseable {
   private final List<FileName> written = new CopyOnWriteArrayList<>();
 
   /** The view must stay open until this is closed: its pin keeps others from deleting the files. */
-  Output(Workshop shop, StoreView view, Progress progress) {
+  public Output(Workshop shop, StoreView view, Progress progress) {
     this.shop = shop;
     this.view = view;
     this.progress = progress;
   }
 
-  /** Rewrites sources into a file. */
+  /**
+   * Rewrites sources into a hot file and, but for a flush, the cells that are old enough into a
+   * cold one.
+   */
   Written write(
-      Passes passes, Rewrite.Surroundings surroundings, List<Source> sources, long expectedRows)
+      Passes passes,
+      Rewrite.Surroundings surroundings,
+      List<Source> sources,
+      long expectedRows,
+      Removals removals)
       throws IOException {
-    try (TabletWriter writer = create(expectedRows)) {
-      Rewrite rewrite = new Rewrite(passes, surroundings, writer::add, progress);
+    Compaction compaction = passes.compaction();
+    long coldBefore =
+        compaction.kind() == Compaction.Kind.FLUSH
+            ? 0
+            : compaction
+                .table()
+                .coldAfter()
+                .map(age -> compaction.time() - age.toMillis())
+                .orElse(0L);
+    try (OnDemand hot = new OnDemand(Tier.HOT, expectedRows);
+        OnDemand cold = new OnDemand(Tier.COLD, expectedRows)) {
+      Rewrite rewrite =
+          new Rewrite(
+              passes,
+              surroundings,
+              (cell, sequence) -> (cell.timestamp() < coldBefore ? cold : hot).add(cell, sequence),
+              removals,
+              progress);
       rewrite.run(MergedSource.of(sources, false));
-      return new Written(writer.finish(), rewrite.dueTime());
+      return new Written(
+          Stream.concat(hot.finish().stream(), cold.finish().stream()).toList(), rewrite.dueTime());
     }
   }
 
-  /** Starts a file. */
-  TabletWriter create(long expectedRows) throws IOException {
-    FileName name = new FileName(shop.parts().page().newFileId(), view.catalog().version());
-    written.add(name);
-    return shop.parts().files().create(name, expectedRows);
+  /** Starts a file, which is encrypted if the store is. */
+  public TabletWriter create(Tier tier, long expectedRows) throws IOException {
+    return shop.parts().files().create(newName(tier), expectedRows, view.catalog().isEncrypted());
   }
 
-  /** Commits the change that names the files. Returns false if the change declined. */
-  boolean install(Committer.Change change) throws IOException {
-    boolean installed = shop.committer().commit(change);
+  /** Names a file that the caller writes. */
+  public FileName newName(Tier tier) throws IOException {
+    if (tier == Tier.COLD) {
+      shop.parts().files().cold().prepare(view.catalog().coldFiles().isEmpty());
+    }
+    FileName name = new FileName(tier, shop.parts().page().newFileId(), view.catalog().version());
+    written.add(name);
+    return name;
+  }
+
+  /** A file that is begun with its first cell. */
+  private final class OnDemand implements Closeable {
+    private final Tier tier;
+    private final long expectedRows;
+    private @Nullable TabletWriter writer;
+
+    OnDemand(Tier tier, long expectedRows) {
+      this.tier = tier;
+      this.expectedRows = expectedRows;
+    }
+
+    void add(Entry cell, long sequence) throws IOException {
+      if (writer == null) {
+        writer = create(tier, expectedRows);
+      }
+      writer.add(cell, sequence);
+    }
+
+    Optional<FileInfo> finish() throws IOException {
+      return writer == null ? Optional.empty() : writer.finish();
+    }
+
+    @Override
+    public void close() throws IOException {
+      if (writer != null) {
+        writer.close();
+      }
+    }
+  }
+
+  /**
+   * Commits the change that names the files. Returns false if the change declined, or if the store
+   * has been encrypted since they were begun.
+   */
+  public boolean install(Committer.Change change) throws IOException {
+    boolean installed =
+        shop.committer()
+            .commit(
+                draft ->
+                    draft.base().isEncrypted() == view.catalog().isEncrypted()
+                        && change.apply(draft));
     if (installed) {
       written.clear();
     }

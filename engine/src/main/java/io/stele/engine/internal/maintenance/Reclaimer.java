@@ -105,7 +105,8 @@ public final class Reclaimer {
     }
   }
 
-  private static List<FileName> unnamed(TabletFiles files, Catalog catalog) throws IOException {
+  /** Returns the files on disk that a catalog does not name. */
+  public static List<FileName> unnamed(TabletFiles files, Catalog catalog) throws IOException {
     Set<FileName> named = catalog.files().keySet();
     return files.list().stream().filter(file -> !named.contains(file)).toList();
   }

@@ -5,11 +5,13 @@ import io.stele.engine.Compaction;
 import io.stele.engine.Family;
 import io.stele.engine.Tally;
 import io.stele.engine.internal.catalog.Slice;
+import io.stele.engine.internal.cell.CellSink;
 import io.stele.engine.internal.cell.Entry;
 import io.stele.engine.internal.cell.Source;
 import io.stele.engine.internal.hook.Passes;
 import io.stele.engine.internal.read.Deletes;
 import io.stele.engine.internal.read.WriteOrder;
+import io.stele.engine.internal.stream.Removals;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -23,18 +25,14 @@ import java.util.stream.Stream;
  * that is left to the hooks. Only a major compaction drops the erases and markers themselves.
  */
 final class Rewrite {
-  /** Takes the cells that stay, in order, each with the sequence to store for it. */
-  @FunctionalInterface
-  interface Sink {
-    void add(Entry cell, long sequence) throws IOException;
-  }
 
   private final Family family;
   private final long now;
   private final boolean major;
   private final Surroundings surroundings;
   private final Passes passes;
-  private final Sink out;
+  private final CellSink out;
+  private final Removals removals;
   private final Progress progress;
   private final Deletes deletes = new Deletes();
   private final List<Entry> familyMarkers = new ArrayList<>();
@@ -61,7 +59,13 @@ final class Rewrite {
     }
   }
 
-  Rewrite(Passes passes, Surroundings surroundings, Sink out, Progress progress) {
+  Rewrite(
+      Passes passes,
+      Surroundings surroundings,
+      CellSink out,
+      Removals removals,
+      Progress progress) {
+    this.removals = removals;
     Compaction compaction = passes.compaction();
     this.passes = passes;
     this.family = compaction.family();
@@ -180,6 +184,8 @@ final class Rewrite {
     boolean hidesNothing = removesPuts || marker.timestamp() < surroundings.earliestPut;
     if (!major || !hidesNothing) {
       emit(marker);
+    } else {
+      removals.purged(marker);
     }
   }
 
@@ -222,6 +228,8 @@ final class Rewrite {
       // It still overwrites any put of the same timestamp in an older file.
       if (!major) {
         emit(put);
+      } else {
+        removals.dropped(put);
       }
       return false;
     }
@@ -235,9 +243,13 @@ final class Rewrite {
       dueAfter(kept, Math.min(kept.ttl(), family.rule().oldestKept(newer)));
       if (kept == put) {
         emit(put);
+        removals.kept();
       } else {
         write(kept);
+        removals.replaced(kept);
       }
+    } else {
+      removals.dropped(put);
     }
     return true;
   }

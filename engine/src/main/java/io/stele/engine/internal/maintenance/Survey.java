@@ -9,6 +9,7 @@ import io.stele.engine.internal.cell.MergedSource;
 import io.stele.engine.internal.cell.Source;
 import io.stele.engine.internal.memtable.Memtable;
 import io.stele.engine.internal.state.StoreView;
+import io.stele.engine.internal.stream.Removals;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
@@ -66,6 +67,7 @@ public final class Survey {
                 true),
         job.surroundings(),
         (cell, sequence) -> {},
+        Removals.NONE,
         progress);
   }
 }

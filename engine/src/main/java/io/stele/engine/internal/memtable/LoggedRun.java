@@ -13,7 +13,7 @@ import io.stele.engine.internal.io.Decoder;
 public record LoggedRun(
     byte[] record, int length, int offset, int count, long commitTime, long sequence) {
   /** Returns the cells in write order. */
-  Entry[] decode(byte[] row) {
+  public Entry[] decode(byte[] row) {
     Decoder in = new Decoder(record, offset);
     CellCodec codec = new CellCodec();
     codec.reset(commitTime, sequence);

@@ -5,6 +5,7 @@ import io.stele.engine.internal.cell.Entry;
 import io.stele.engine.internal.cell.RowKey;
 import io.stele.engine.internal.cell.RowRange;
 import io.stele.engine.internal.cell.Source;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -21,6 +22,10 @@ public final class Memtable {
   private volatile long heapBytes;
   private volatile long firstCommitTime = Long.MAX_VALUE;
   private volatile long lastCommitTime;
+  private volatile byte[][] records = new byte[16][];
+  private volatile int recordCount;
+  private long lastKept;
+  private volatile boolean emptyRecord;
 
   /** Starts the memtable of the segment that begins at log position {@code start}. */
   public Memtable(long start) {
@@ -57,6 +62,42 @@ public final class Memtable {
     return rows == null ? 0 : rows.size();
   }
 
+  /**
+   * Keeps a record whole, for change streams. Its runs point into it anyway. Keeping it again does
+   * nothing.
+   */
+  @SuppressWarnings("NonAtomicVolatileUpdate") // There is one writer.
+  public void keep(long position, long commitTime, byte[] record) {
+    if (position > lastKept) {
+      int count = recordCount;
+      if (count == records.length) {
+        records = Arrays.copyOf(records, 2 * count);
+      }
+      records[count] = record;
+      recordCount = count + 1;
+      lastKept = position;
+    }
+    if (commitTime > lastCommitTime) {
+      lastCommitTime = commitTime;
+    }
+  }
+
+  /** Notes that a record had no runs. It may stand for lost ones of any family. */
+  public void noteEmptyRecord() {
+    emptyRecord = true;
+  }
+
+  public boolean hasEmptyRecord() {
+    return emptyRecord;
+  }
+
+  /** Returns the records so far, in the log's order. */
+  public List<byte[]> records() {
+    // The count first: the array read after it has at least so many.
+    int count = recordCount;
+    return Arrays.asList(records).subList(0, count);
+  }
+
   /** Adds cells of one row. Adding them again changes no read. */
   public void add(long familyId, byte[] key, LoggedRun run) {
     MemtableRow row =
@@ -67,9 +108,8 @@ public final class Memtable {
   @SuppressWarnings("NonAtomicVolatileUpdate") // There is one writer.
   private void grow(long bytes, long commitTime) {
     heapBytes += bytes;
-    if (commitTime != lastCommitTime || commitTime < firstCommitTime) {
-      firstCommitTime = Math.min(firstCommitTime, commitTime);
-      lastCommitTime = commitTime;
+    if (commitTime < firstCommitTime) {
+      firstCommitTime = commitTime;
     }
   }
 

@@ -120,6 +120,11 @@ public final class ProcessLock {
     local.unlock();
   }
 
+  /** Returns whether nobody holds the lock. */
+  public boolean isFree() {
+    return page.get(owner) == 0;
+  }
+
   /** Returns whether another thread or process is waiting for the lock. */
   public boolean isWanted() {
     return local.hasQueuedThreads() || page.get(wanted) != 0;

@@ -25,7 +25,7 @@ public final class Deletes {
   private @Nullable Entry previous;
 
   public void startRow() {
-    erasedBefore = 0;
+    erasedBefore = Long.MIN_VALUE;
     familyUpTo = NONE;
     familyVersions = null;
     startColumn();

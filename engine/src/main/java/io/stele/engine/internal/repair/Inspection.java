@@ -16,10 +16,13 @@ import io.stele.engine.internal.process.SharedPage;
 import io.stele.engine.internal.tablet.FileInfo;
 import io.stele.engine.internal.tablet.Salvage;
 import io.stele.engine.internal.tablet.TabletFiles;
+import io.stele.engine.internal.tablet.Tier;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -35,7 +38,10 @@ public final class Inspection {
   private final TabletFiles files;
 
   final List<Damage> damage = new ArrayList<>();
-  final List<FileInfo> damagedFiles = new ArrayList<>();
+
+  /** Each damaged file, and whether it has lost cells. */
+  final Map<FileInfo, Boolean> damagedFiles = new LinkedHashMap<>();
+
   List<LogGap> gaps = List.of();
 
   /** The catalog or else its copy, unless both are damaged. */
@@ -59,6 +65,10 @@ public final class Inspection {
     if (soundCatalog != null) {
       inspectLog();
       Catalog catalog = catalog();
+      if (!catalog.coldFiles().isEmpty() && !files.cold().exists()) {
+        // Its files are not lost, and must not be repaired away.
+        throw files.cold().missing();
+      }
       for (FileInfo file : catalog.files().values()) {
         inspect(file, catalog);
       }
@@ -76,8 +86,9 @@ public final class Inspection {
   private void inspectLog() throws IOException {
     long floor;
     do {
-      floor = catalog().floor();
-      gaps = LogGap.find(log, floor, SharedPage.lastSynced(directory));
+      Catalog catalog = catalog();
+      floor = catalog.floor();
+      gaps = LogGap.find(log, floor, SharedPage.lastSynced(directory), catalog.logSeal());
     } while (!gaps.isEmpty() && catalog().floor() != floor);
     gaps.forEach(
         gap -> damage.add(new Damage(log.segment(gap.segment()), gap.describe(), List.of())));
@@ -96,8 +107,13 @@ public final class Inspection {
         catalog
             .snapshots()
             .forEach((name, snapshot) -> addLosses(losses, snapshot.table(), name, file, lost));
-        damage.add(new Damage(path, finding.get(), List.copyOf(losses)));
-        damagedFiles.add(file);
+        boolean changes = file.name().tier() == Tier.STREAM && !lost.isEmpty();
+        damage.add(
+            new Damage(
+                path,
+                finding.get() + (changes ? ", and a change stream has lost part of it" : ""),
+                List.copyOf(losses)));
+        damagedFiles.put(file, !lost.isEmpty());
       }
     }
   }

@@ -8,18 +8,24 @@ import io.stele.engine.internal.catalog.Catalog;
 import io.stele.engine.internal.catalog.CatalogFile;
 import io.stele.engine.internal.catalog.Draft;
 import io.stele.engine.internal.io.Disk;
+import io.stele.engine.internal.io.FileWindow;
 import io.stele.engine.internal.log.CommitLog;
 import io.stele.engine.internal.log.LogGap;
+import io.stele.engine.internal.log.Recovery;
+import io.stele.engine.internal.maintenance.Reclaimer;
+import io.stele.engine.internal.process.SharedPage;
 import io.stele.engine.internal.tablet.FileInfo;
 import io.stele.engine.internal.tablet.FileName;
 import io.stele.engine.internal.tablet.Salvage;
 import io.stele.engine.internal.tablet.TabletFiles;
 import io.stele.engine.internal.tablet.TabletWriter;
+import io.stele.engine.internal.tablet.Tier;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
@@ -28,7 +34,8 @@ import java.util.Set;
  * store open. Each step replaces one file atomically, so a repair that is cut short can be run
  * again.
  */
-public record Repair(Path directory, CatalogFile catalogFile, CommitLog log, TabletFiles files) {
+public record Repair(
+    Path directory, CatalogFile catalogFile, CommitLog log, TabletFiles files, long time) {
   /** The directory in which each repair gets one of its own for the originals. */
   private static final String ASIDE = "damaged";
 
@@ -49,30 +56,64 @@ public record Repair(Path directory, CatalogFile catalogFile, CommitLog log, Tab
     // A crash may have left the catalog's copy a version apart, and the next open deletes what it
     // does not name.
     if (!found.soundCatalog.endsWith(CatalogFile.NAME)) {
-      Set<FileName> named = catalog.files().keySet();
-      files.list().stream()
-          .filter(file -> !named.contains(file))
-          .map(files::path)
-          .forEach(originals::add);
+      for (FileName file : Reclaimer.unnamed(files, catalog)) {
+        originals.add(files.path(file));
+      }
       log.segments().stream().map(log::segment).forEach(originals::add);
     }
-    setAside(originals, found.damage);
-    Draft draft = new Draft(catalog, 0);
-    long nextFileId = catalog.nextFileId();
-    for (FileInfo file : found.damagedFiles) {
-      draft.replaceFile(
-          file.name(), rebuild(file, new FileName(nextFileId++, catalog.version())), files);
-    }
-    catalogFile.write(draft.build(nextFileId));
-    catalogFile.sync();
+    setAside(originals, found.damage, catalog.isEncrypted());
     for (LogGap gap : found.gaps) {
       gap.fill(log);
     }
+    // A stream's gap must come after every token that a reader can hold.
+    long end =
+        Recovery.run(
+                log,
+                catalog.floor(),
+                SharedPage.lastSynced(directory),
+                SharedPage.lastSyncFailed(directory),
+                catalog.logSeal())
+            .end();
+    Draft draft = new Draft(catalog, time, end);
+    long nextFileId = catalog.nextFileId();
+    for (Map.Entry<FileInfo, Boolean> each : found.damagedFiles.entrySet()) {
+      FileName old = each.getKey().name();
+      boolean gap = old.tier() == Tier.STREAM && each.getValue();
+      draft.replaceFile(
+          old,
+          gap
+              ? Optional.empty()
+              : rebuild(each.getKey(), new FileName(old.tier(), nextFileId++, catalog.version())),
+          files);
+    }
+    found.damage.stream()
+        .flatMap(damage -> damage.losses().stream())
+        .filter(loss -> loss.snapshot() == null)
+        .map(Damage.Loss::table)
+        .distinct()
+        .forEach(table -> draft.addGap(table, "a repair could not save all of the table's cells"));
+    catalogFile.write(draft.build(nextFileId));
+    catalogFile.sync();
     return found.damage();
   }
 
-  /** Links take no room, and need no byte of the file to be readable. */
-  private void setAside(List<Path> originals, List<Damage> damage) throws IOException {
+  /**
+   * A link takes no room, and needs no byte of the file to be readable, but cannot reach the cold
+   * directory's disk.
+   */
+  private void keep(Path original, Path kept) throws IOException {
+    if (original.startsWith(directory)) {
+      Files.createLink(kept, original);
+      return;
+    }
+    try (FileWindow file = new FileWindow(original)) {
+      Disk.replace(List.of(kept), file::copyTo);
+    }
+  }
+
+  /** The report of an encrypted store names no rows. */
+  private void setAside(List<Path> originals, List<Damage> damage, boolean encrypted)
+      throws IOException {
     Path all = Disk.createDirectory(directory.resolve(ASIDE));
     int number = 1;
     while (Files.exists(all.resolve(Integer.toString(number)))) {
@@ -81,14 +122,20 @@ public record Repair(Path directory, CatalogFile catalogFile, CommitLog log, Tab
     Path aside = Disk.createDirectory(all.resolve(Integer.toString(number)));
     for (Path original : Set.copyOf(originals)) {
       if (Files.exists(original)) {
-        Files.createLink(aside.resolve(original.getFileName()), original);
+        keep(original, aside.resolve(original.getFileName()));
       }
     }
     // A repair that is cut short will not find again what it has already mended.
     StringBuilder report = new StringBuilder();
     for (Damage each : damage) {
       report.append(each.file()).append(": ").append(each.finding()).append('\n');
-      each.losses().forEach(loss -> report.append("  lost: ").append(loss).append('\n'));
+      each.losses()
+          .forEach(
+              loss ->
+                  report
+                      .append("  lost: ")
+                      .append(encrypted ? "rows of table " + loss.table() : loss)
+                      .append('\n'));
     }
     Disk.replace(
         List.of(aside.resolve("report.txt")), out -> out.write(report.toString().getBytes(UTF_8)));
@@ -99,7 +146,7 @@ public record Repair(Path directory, CatalogFile catalogFile, CommitLog log, Tab
 
   private Optional<FileInfo> rebuild(FileInfo damaged, FileName name) throws IOException {
     try (Salvage salvage = new Salvage(files.path(damaged.name()), damaged);
-        TabletWriter writer = files.create(name, damaged.rows())) {
+        TabletWriter writer = files.create(name, damaged.rows(), damaged.seal() != null)) {
       salvage.copyTo(writer::add);
       return writer.finish().map(file -> file.withSequenceOffset(damaged.sequenceOffset()));
     }

@@ -49,7 +49,7 @@ public final class Committer {
   private boolean commit(Change change, boolean schema) throws IOException {
     lock.lock();
     try {
-      Draft draft = new Draft(current(), parts.clock().getAsLong());
+      Draft draft = new Draft(current(), parts.clock().getAsLong(), parts.page().logEnd());
       if (!change.apply(draft)) {
         return false;
       }

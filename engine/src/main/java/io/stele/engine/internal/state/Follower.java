@@ -183,7 +183,8 @@ public final class Follower {
   private void readUpTo(long end) throws IOException {
     while (applied < end) {
       Memtable active = state.active();
-      try (SegmentReader reader = parts.log().read(active.start(), applied, end)) {
+      try (SegmentReader reader =
+          parts.log().read(active.start(), applied, end, state.catalog().logSeal())) {
         for (LogRecord record = reader.next(); record != null; record = reader.next()) {
           record.applyTo(active);
           applied = record.end();

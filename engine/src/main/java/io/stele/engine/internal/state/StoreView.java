@@ -58,6 +58,11 @@ public final class StoreView implements View {
     return state.memtables();
   }
 
+  /** Returns the highest commit time so far. */
+  public long lastCommitTime() {
+    return state.lastCommitTime();
+  }
+
   /** Returns the log position after the last record in view. */
   public long end() {
     return end;

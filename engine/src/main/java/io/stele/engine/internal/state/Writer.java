@@ -5,10 +5,12 @@ import io.stele.engine.CellKind;
 import io.stele.engine.Edit;
 import io.stele.engine.Store;
 import io.stele.engine.View;
+import io.stele.engine.internal.catalog.Catalog;
 import io.stele.engine.internal.catalog.Table;
 import io.stele.engine.internal.catalog.Tablet;
 import io.stele.engine.internal.io.Encoder;
 import io.stele.engine.internal.log.LogRecord;
+import io.stele.engine.internal.log.Origin;
 import io.stele.engine.internal.memtable.Memtable;
 import io.stele.engine.internal.process.Pause;
 import io.stele.engine.internal.process.ProcessLock;
@@ -85,11 +87,12 @@ public final class Writer {
 
   /** Applies a batch, unless it has a put and {@code noRoom} says why there can be none. */
   public void write(Batch batch, @Nullable IOException noRoom) throws IOException {
-    commit(time -> batch, noRoom);
+    commit(time -> batch, Origin.USER, noRoom);
   }
 
   /** The same for a read-modify-write. */
-  public <T> T update(Store.Update<T> update, @Nullable IOException noRoom) throws IOException {
+  public <T> T update(Store.Update<T> update, Origin origin, @Nullable IOException noRoom)
+      throws IOException {
     List<T> result = new ArrayList<>(1);
     commit(
         time -> {
@@ -100,6 +103,7 @@ public final class Writer {
           }
           return batch;
         },
+        origin,
         noRoom);
     return result.get(0);
   }
@@ -137,14 +141,58 @@ public final class Writer {
           long time = Math.max(parts.clock().getAsLong(), follower.latest().lastCommitTime());
           List<Long> positions = new ArrayList<>();
           while (positions.size() < count) {
-            long position = parts.page().logEnd();
-            follower.append(LogRecord.encode(new Batch(), new long[0], position, time, scratch));
-            positions.add(position);
+            positions.add(parts.page().logEnd());
+            appendEmpty(time);
           }
           follower.roll();
           work.run(positions, lock::beat);
           return true;
         });
+  }
+
+  /**
+   * A boundary in the log. All writes before it have commit times up to {@code time}, and all after
+   * it later ones.
+   */
+  public record Cut(long position, long time, Catalog catalog) {}
+
+  /** Seals the active memtable at the end of a millisecond. */
+  public Cut cut() throws IOException {
+    lock.lock();
+    try {
+      follower.roll();
+      State state = follower.latest();
+      Cut cut =
+          new Cut(
+              parts.page().logEnd(),
+              Math.max(parts.clock().getAsLong(), state.lastCommitTime()),
+              state.catalog());
+      awaitClockPast(cut.time);
+      if (parts.clock().getAsLong() <= cut.time) {
+        sync.checkHealthy();
+        appendEmpty(cut.time + 1);
+      }
+      return cut;
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  private void appendEmpty(long time) throws IOException {
+    follower.append(
+        LogRecord.encode(
+            new Batch(),
+            new long[0],
+            parts.page().logEnd(),
+            time,
+            Origin.USER,
+            follower.latest().catalog().logSeal(),
+            scratch));
+  }
+
+  /** Returns whether no process is in the middle of a write. */
+  public boolean isIdle() {
+    return lock.isFree();
   }
 
   /** Returns whether the next write would seal a memtable. */
@@ -161,7 +209,7 @@ public final class Writer {
     Batch batchFor(long time) throws IOException;
   }
 
-  private void commit(Plan plan, @Nullable IOException noRoom) throws IOException {
+  private void commit(Plan plan, Origin origin, @Nullable IOException noRoom) throws IOException {
     long earliest = 0;
     while (true) {
       long time;
@@ -174,7 +222,7 @@ public final class Writer {
         State state = stateWithRoom();
         time = Math.max(Math.max(parts.clock().getAsLong(), earliest), state.lastCommitTime());
         batch = plan.batchFor(time);
-        committed = append(batch, state, time, noRoom);
+        committed = append(batch, origin, state, time, noRoom);
         end = parts.page().logEnd();
       } finally {
         lock.unlock();
@@ -201,7 +249,8 @@ public final class Writer {
   }
 
   /** Returns false, with nothing written, if the batch has to wait for the next millisecond. */
-  private boolean append(Batch batch, State state, long time, @Nullable IOException noRoom)
+  private boolean append(
+      Batch batch, Origin origin, State state, long time, @Nullable IOException noRoom)
       throws IOException {
     List<Edit> edits = batch.edits();
     if (edits.isEmpty()) {
@@ -232,7 +281,15 @@ public final class Writer {
     if (Collisions.exist(edits, familyIds, state, time)) {
       return false;
     }
-    LogRecord record = LogRecord.encode(batch, familyIds, parts.page().logEnd(), time, scratch);
+    LogRecord record =
+        LogRecord.encode(
+            batch,
+            familyIds,
+            parts.page().logEnd(),
+            time,
+            origin,
+            state.catalog().logSeal(),
+            scratch);
     if (puts) {
       parts.reserve().keep();
       follower.append(record);

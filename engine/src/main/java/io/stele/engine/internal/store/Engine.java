@@ -1,17 +1,24 @@
 package io.stele.engine.internal.store;
 
 import io.stele.engine.Batch;
+import io.stele.engine.ChangeQuery;
+import io.stele.engine.ChangeReader;
 import io.stele.engine.Maintenance;
 import io.stele.engine.Store;
 import io.stele.engine.StoreException;
 import io.stele.engine.StoreOptions;
+import io.stele.engine.internal.backup.Backups;
 import io.stele.engine.internal.catalog.CatalogFile;
+import io.stele.engine.internal.crypto.Keyring;
 import io.stele.engine.internal.hook.Hooks;
 import io.stele.engine.internal.lmdb.Lmdb;
 import io.stele.engine.internal.log.CommitLog;
+import io.stele.engine.internal.log.Origin;
 import io.stele.engine.internal.maintenance.Balancer;
 import io.stele.engine.internal.maintenance.Boundaries;
 import io.stele.engine.internal.maintenance.Compactor;
+import io.stele.engine.internal.maintenance.Encryptor;
+import io.stele.engine.internal.maintenance.Errands;
 import io.stele.engine.internal.maintenance.Flusher;
 import io.stele.engine.internal.maintenance.Loader;
 import io.stele.engine.internal.maintenance.Reclaimer;
@@ -29,6 +36,7 @@ import io.stele.engine.internal.state.Parts;
 import io.stele.engine.internal.state.Reserve;
 import io.stele.engine.internal.state.StoreView;
 import io.stele.engine.internal.state.Writer;
+import io.stele.engine.internal.stream.StreamReader;
 import io.stele.engine.internal.sweep.Sweeper;
 import io.stele.engine.internal.tablet.TabletFiles;
 import java.io.IOException;
@@ -42,7 +50,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** One store as this process runs it: its parts, its background threads, and their ends. */
-final class Engine implements Sweeper.Updates {
+final class Engine {
   private static final Logger LOG = LoggerFactory.getLogger(Engine.class);
 
   /** A writer flushes rather than start a memtable beyond this many. */
@@ -57,6 +65,8 @@ final class Engine implements Sweeper.Updates {
   final Boundaries boundaries;
   final Sweeper sweeper;
   final Loader loader;
+  final Encryptor encryptor;
+  final Backups backups;
   final Workshop shop;
   final Leases leases;
   final Set<Maintenance.Task> automatic = ConcurrentHashMap.newKeySet();
@@ -65,6 +75,8 @@ final class Engine implements Sweeper.Updates {
   private final long memtableMillis;
   private final LogSync sync;
   private final Flusher flusher;
+  private final Errands errands;
+  private final Timers timers = new Timers(this);
   private final Balancer balancer;
   private final List<Worker> workers;
 
@@ -98,24 +110,36 @@ final class Engine implements Sweeper.Updates {
             new Throttle(options.maintenanceRate()),
             automatic::contains,
             graceMillis);
-    compactor = new Compactor(shop);
-    sweeper = new Sweeper(shop, sync, this);
+    compactor = new Compactor(shop, writer);
+    sweeper =
+        new Sweeper(
+            shop,
+            sync,
+            new Sweeper.Updates() {
+              @Override
+              public <T> T update(Store.Update<T> update) throws IOException {
+                return writer.update(update, Origin.ROW_POLICY, makeRoom());
+              }
+            });
     flusher = new Flusher(shop, sync, compactor);
-    loader = new Loader(shop, writer, flusher);
+    errands = new Errands(parts);
+    loader = new Loader(shop, writer, flusher, errands);
+    encryptor = new Encryptor(shop, writer, flusher, compactor);
+    backups = new Backups(shop, writer, flusher, compactor, encryptor, errands);
     boundaries = new Boundaries(shop);
     balancer = new Balancer(shop, boundaries, options.tabletBytes());
     workers =
         List.of(
-            new Worker("stele-sweep " + parts.directory(), sweeper::sweepDue),
+            new Worker("stele-sweep " + parts.directory(), this::sweepRound),
             compacting,
             flushing,
             new Worker("stele-sync " + parts.directory(), this::syncRound));
   }
 
   /** Opens a directory that {@link StoreDirectory#prepare} has passed. */
-  static Engine open(Path directory, StoreOptions options) throws IOException {
+  static Engine open(Path directory, StoreOptions options, Keyring keyring) throws IOException {
     Hooks hooks = new Hooks();
-    CatalogFile catalogFile = new CatalogFile(directory);
+    CatalogFile catalogFile = new CatalogFile(directory, keyring);
     CommitLog log = StoreDirectory.log(directory);
     TabletFiles files = StoreDirectory.files(directory, options);
     LockFile lockFile = new LockFile(directory, options.lockTimeout());
@@ -206,9 +230,12 @@ final class Engine implements Sweeper.Updates {
     return committed;
   }
 
-  @Override
-  public <T> T update(Store.Update<T> update) throws IOException {
-    return writer.update(update, makeRoom());
+  <T> T update(Store.Update<T> update) throws IOException {
+    return writer.update(update, Origin.USER, makeRoom());
+  }
+
+  ChangeReader changes(String table, ChangeQuery query) throws IOException {
+    return new StreamReader(parts, follower, sync, writer, table, query);
   }
 
   /** Moves all writes so far into files. */
@@ -248,10 +275,19 @@ final class Engine implements Sweeper.Updates {
     return false;
   }
 
+  private boolean sweepRound() throws IOException {
+    boolean swept = sweeper.sweepDue();
+    timers.keepSnapshots();
+    return swept;
+  }
+
   private boolean compactRound() throws IOException {
-    // Both kinds take turns, so that neither can starve the other.
-    boolean merged = balancer.balanceOne() || compactor.compactOne();
-    return compactor.collectOne() || merged;
+    // The kinds take turns, so that none can starve another.
+    boolean more = timers.trimStreams();
+    more |= balancer.balanceOne() || compactor.compactOne();
+    more |= compactor.collectOne();
+    more |= compactor.coolOne();
+    return encryptor.resume() || more;
   }
 
   /** The log is durable by now, so a failure here loses nothing. */
@@ -267,7 +303,7 @@ final class Engine implements Sweeper.Updates {
   /** Leaves the log durable and, if no other process has the store open, flushed. */
   void close() throws IOException {
     compactor.setAborting(true);
-    loader.close();
+    errands.close();
     sweeper.close();
     workers.forEach(Worker::stop);
     compactor.setAborting(false);

@@ -1,14 +1,19 @@
 package io.stele.engine.internal.store;
 
+import io.stele.engine.BackupInfo;
 import io.stele.engine.Batch;
+import io.stele.engine.ChangeQuery;
+import io.stele.engine.ChangeReader;
 import io.stele.engine.ClosedException;
 import io.stele.engine.Load;
 import io.stele.engine.Maintenance;
+import io.stele.engine.Restored;
 import io.stele.engine.Schema;
 import io.stele.engine.Store;
 import io.stele.engine.StoreException;
 import io.stele.engine.StoreOptions;
 import io.stele.engine.View;
+import io.stele.engine.internal.crypto.Keyring;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -45,7 +50,8 @@ public final class Handle implements Store {
 
   /** Opens a handle, and the engine too if it is the first. */
   public static Store open(Path given, StoreOptions options) throws IOException {
-    Path directory = StoreDirectory.prepare(given);
+    Keyring keyring = new Keyring(options.keys());
+    Path directory = StoreDirectory.prepare(given, keyring);
     while (true) {
       Shared shared = OPEN.computeIfAbsent(directory, path -> new Shared());
       synchronized (shared) {
@@ -56,7 +62,7 @@ public final class Handle implements Store {
         boolean opened = false;
         try {
           if (shared.engine == null) {
-            shared.engine = Engine.open(directory, options);
+            shared.engine = Engine.open(directory, options, keyring);
           } else if (!shared.engine.parts.lockFile().isInPlace()) {
             throw new StoreException(
                 "The store in "
@@ -135,6 +141,21 @@ public final class Handle implements Store {
   @Override
   public Load load(String table) throws IOException {
     return engine().loader.begin(table);
+  }
+
+  @Override
+  public ChangeReader changes(String table, ChangeQuery query) throws IOException {
+    return engine().changes(table, query);
+  }
+
+  @Override
+  public BackupInfo backup(String table, Path file) throws IOException {
+    return engine().backups.take(table, file);
+  }
+
+  @Override
+  public Restored restore(Path file, String newTable) throws IOException {
+    return engine().backups.restore(file, newTable);
   }
 
   @Override

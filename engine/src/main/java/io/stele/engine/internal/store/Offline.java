@@ -4,6 +4,7 @@ import io.stele.engine.Damage;
 import io.stele.engine.StoreException;
 import io.stele.engine.StoreOptions;
 import io.stele.engine.internal.catalog.CatalogFile;
+import io.stele.engine.internal.crypto.Keyring;
 import io.stele.engine.internal.io.Disk;
 import io.stele.engine.internal.lmdb.Lmdb;
 import io.stele.engine.internal.log.CommitLog;
@@ -11,6 +12,7 @@ import io.stele.engine.internal.process.LockFile;
 import io.stele.engine.internal.repair.Inspection;
 import io.stele.engine.internal.repair.Repair;
 import io.stele.engine.internal.tablet.TabletFiles;
+import io.stele.engine.internal.tablet.Tier;
 import java.io.IOException;
 import java.nio.channels.FileLock;
 import java.nio.file.Files;
@@ -22,22 +24,22 @@ public final class Offline {
   private Offline() {}
 
   /** Returns what is damaged. */
-  public static List<Damage> verify(Path given) throws IOException {
-    Path directory = existing(given);
+  public static List<Damage> verify(Path given, StoreOptions options) throws IOException {
+    Path directory = existing(given, options);
     try (CommitLog log = StoreDirectory.log(directory);
-        TabletFiles files = StoreDirectory.files(directory, new StoreOptions())) {
-      return new Inspection(directory, new CatalogFile(directory), log, files).damage();
+        TabletFiles files = StoreDirectory.files(directory, options)) {
+      return new Inspection(directory, catalog(directory, options), log, files).damage();
     }
   }
 
   /** Repairs a store that nobody has open, and returns what was damaged. */
   @SuppressWarnings("try") // The gate only has to be held.
-  public static List<Damage> repair(Path given) throws IOException {
-    Path directory = existing(given);
+  public static List<Damage> repair(Path given, StoreOptions options) throws IOException {
+    Path directory = existing(given, options);
     if (Handle.isOpen(directory)) {
       throw inUse(directory);
     }
-    StoreOptions options = new StoreOptions();
+
     try (LockFile lockFile = new LockFile(directory, options.lockTimeout());
         FileLock gate = lockFile.enterGate();
         CommitLog log = StoreDirectory.log(directory);
@@ -47,11 +49,17 @@ public final class Offline {
       }
       Lmdb.prepare(directory.resolve(StoreDirectory.NATIVE));
       Disk.createDirectory(log.directory());
-      Disk.createDirectory(directory.resolve(StoreDirectory.TABLETS));
-      return new Repair(directory, new CatalogFile(directory), log, files).run();
+      Disk.createDirectory(Tier.HOT.in(directory));
+      return new Repair(
+              directory, catalog(directory, options), log, files, options.clock().getAsLong())
+          .run();
     } finally {
       Lmdb.settle();
     }
+  }
+
+  private static CatalogFile catalog(Path directory, StoreOptions options) {
+    return new CatalogFile(directory, new Keyring(options.keys()));
   }
 
   private static StoreException inUse(Path directory) {
@@ -59,8 +67,8 @@ public final class Offline {
         "Cannot repair " + directory + " while it is open. Stop all that uses it first.");
   }
 
-  private static Path existing(Path given) throws IOException {
-    if (!Files.exists(given.resolve(LockFile.NAME)) && !new CatalogFile(given).isCatalog()) {
+  private static Path existing(Path given, StoreOptions options) throws IOException {
+    if (!Files.exists(given.resolve(LockFile.NAME)) && !catalog(given, options).isCatalog()) {
       throw new StoreException(
           "There is no store in "
               + given.toAbsolutePath()

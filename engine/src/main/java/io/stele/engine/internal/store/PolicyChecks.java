@@ -23,6 +23,10 @@ final class PolicyChecks {
   /** Throws unless a new or changed table is sound. */
   static void check(TableSchema table, Catalog catalog, Hooks hooks) throws SchemaException {
     try {
+      // Each throws if its attributes make no sense.
+      table.changeStream();
+      table.coldAfter();
+      table.snapshotSchedule();
       checkHooksAndParent(table, catalog, hooks);
     } catch (IllegalArgumentException e) {
       SchemaException refusal =
@@ -72,10 +76,7 @@ final class PolicyChecks {
         .removeIf(
             key -> !key.startsWith(TableSchema.RESERVED) || made.attributes().containsKey(key));
     if (!dropped.isEmpty()) {
-      LOG.warn(
-          "Table {} goes without {}. Set that again if its rows are to expire.",
-          made.name(),
-          dropped);
+      LOG.warn("Table {} goes without {}. Set again what it needs.", made.name(), dropped);
     }
   }
 }

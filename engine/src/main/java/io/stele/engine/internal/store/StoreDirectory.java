@@ -1,12 +1,11 @@
 package io.stele.engine.internal.store;
 
-import static java.util.Objects.requireNonNull;
-
 import io.stele.engine.DamagedStoreException;
 import io.stele.engine.StoreException;
 import io.stele.engine.StoreOptions;
 import io.stele.engine.internal.catalog.Catalog;
 import io.stele.engine.internal.catalog.CatalogFile;
+import io.stele.engine.internal.crypto.Keyring;
 import io.stele.engine.internal.io.Disk;
 import io.stele.engine.internal.log.CommitLog;
 import io.stele.engine.internal.log.Recovery;
@@ -14,13 +13,12 @@ import io.stele.engine.internal.maintenance.Reclaimer;
 import io.stele.engine.internal.process.LockFile;
 import io.stele.engine.internal.process.SharedPage;
 import io.stele.engine.internal.tablet.TabletFiles;
+import io.stele.engine.internal.tablet.Tier;
 import java.io.IOException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
-import java.util.Set;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -29,11 +27,8 @@ final class StoreDirectory {
   private static final Logger LOGGER = LoggerFactory.getLogger(StoreDirectory.class);
 
   private static final String LOG = "log";
-  static final String TABLETS = "tablets";
-  static final String NATIVE = "native";
 
-  /** What a file system or a desktop puts in a directory that its user thinks of as empty. */
-  private static final Set<String> IGNORED = Set.of("lost+found", ".DS_Store");
+  static final String NATIVE = "native";
 
   private StoreDirectory() {}
 
@@ -42,11 +37,11 @@ final class StoreDirectory {
   }
 
   static TabletFiles files(Path directory, StoreOptions options) {
-    return new TabletFiles(directory.resolve(TABLETS), options.openFiles(), options.cacheBytes());
+    return new TabletFiles(directory, options.openFiles(), options.cacheBytes());
   }
 
   /** Creates the directory if it is missing, and returns its real path. */
-  static Path prepare(Path given) throws IOException {
+  static Path prepare(Path given, Keyring keyring) throws IOException {
     Path directory = given.toAbsolutePath();
     if (Files.exists(directory) && !Files.isDirectory(directory)) {
       throw new StoreException(
@@ -63,9 +58,8 @@ final class StoreDirectory {
               + System.getProperty("user.name")
               + ". Change its permissions, or choose another.");
     }
-    CatalogFile catalog = new CatalogFile(directory);
-    List<String> entries =
-        Disk.list(directory).stream().filter(name -> !IGNORED.contains(name)).sorted().toList();
+    CatalogFile catalog = new CatalogFile(directory, keyring);
+    List<String> entries = Disk.list(directory).stream().sorted().toList();
     if (catalog.isCatalog()) {
       catalog.read();
     } else if (!entries.isEmpty() && !Files.exists(directory.resolve(LockFile.NAME))) {
@@ -80,14 +74,9 @@ final class StoreDirectory {
   }
 
   private static void create(Path directory) throws IOException {
-    Path existing = directory;
-    while (!Files.exists(existing)) {
-      existing = requireNonNull(existing.getParent());
-    }
+    Path existing = Disk.nearestExisting(directory);
     try {
-      Files.createDirectories(
-          directory,
-          PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+      Disk.createPrivately(directory);
     } catch (FileSystemException e) {
       String cause =
           Files.isDirectory(existing)
@@ -100,9 +89,6 @@ final class StoreDirectory {
               + cause
               + ". Choose another place.",
           e);
-    }
-    for (Path made = directory; !made.equals(existing); made = requireNonNull(made.getParent())) {
-      Disk.sync(requireNonNull(made.getParent()));
     }
   }
 
@@ -117,8 +103,8 @@ final class StoreDirectory {
       initialize(directory, catalogFile, log);
     }
     Catalog catalog = catalogFile.read();
-    if (!Files.isDirectory(directory.resolve(TABLETS)) && !catalog.files().isEmpty()) {
-      throw new DamagedStoreException(directory.resolve(TABLETS), "it is missing");
+    if (!Files.isDirectory(Tier.HOT.in(directory)) && !catalog.files().isEmpty()) {
+      throw new DamagedStoreException(Tier.HOT.in(directory), "it is missing");
     }
     boolean syncFailed = SharedPage.lastSyncFailed(directory);
     if (syncFailed) {
@@ -132,8 +118,10 @@ final class StoreDirectory {
     }
     // Nothing may be removed on the word of a catalog that a power loss could still take back.
     catalogFile.sync();
-    Recovery end = Recovery.run(log, catalog.floor(), SharedPage.lastSynced(directory), syncFailed);
-    Disk.createDirectory(directory.resolve(TABLETS));
+    Recovery end =
+        Recovery.run(
+            log, catalog.floor(), SharedPage.lastSynced(directory), syncFailed, catalog.logSeal());
+    Disk.createDirectory(Tier.HOT.in(directory));
     Reclaimer.removeStrays(files, catalog);
     return SharedPage.rebuild(
         directory, catalog.version(), catalog.nextFileId(), end.segment(), end.end());
@@ -143,11 +131,11 @@ final class StoreDirectory {
   private static void initialize(Path directory, CatalogFile catalogFile, CommitLog log)
       throws IOException {
     Disk.createDirectory(log.directory());
-    Disk.createDirectory(directory.resolve(TABLETS));
+    Disk.createDirectory(Tier.HOT.in(directory));
     Path first = log.segment(CommitLog.FIRST_POSITION);
     boolean unused =
         !Files.exists(directory.resolve(SharedPage.NAME))
-            && Disk.list(directory.resolve(TABLETS)).isEmpty()
+            && Disk.list(Tier.HOT.in(directory)).isEmpty()
             && (Files.exists(first)
                 ? Files.size(first) == 0
                 : Disk.list(log.directory()).isEmpty());

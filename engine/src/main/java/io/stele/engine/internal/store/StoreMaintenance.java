@@ -16,12 +16,17 @@ import io.stele.engine.internal.catalog.StoredFamily;
 import io.stele.engine.internal.catalog.Sweep;
 import io.stele.engine.internal.catalog.Table;
 import io.stele.engine.internal.catalog.Tablet;
+import io.stele.engine.internal.crypto.UserKey;
 import io.stele.engine.internal.maintenance.Compactor;
 import io.stele.engine.internal.maintenance.Survey;
 import io.stele.engine.internal.state.Activity;
 import io.stele.engine.internal.state.StoreView;
 import io.stele.engine.internal.sweep.Preview;
+import io.stele.engine.internal.tablet.FileInfo;
+import io.stele.engine.internal.tablet.TabletFiles;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -158,11 +163,51 @@ final class StoreMaintenance implements Maintenance {
         slices.size(),
         slices.stream().mapToLong(Slice::storedBytes).sum(),
         slices.stream().mapToLong(slice -> slice.shareOf(slice.file().rawBytes())).sum(),
+        slices.stream().filter(Slice::isCold).mapToLong(Slice::storedBytes).sum(),
         slices.stream().mapToLong(slice -> slice.shareOf(slice.file().bloomBytes())).sum(),
         view.memtables().stream()
             .mapToLong(memtable -> memtable.heapBytes(family.id(), tablet.range()))
             .sum(),
         slices.stream().mapToLong(Slice::majorTime).max().orElse(0));
+  }
+
+  @Override
+  public void encrypt(String keyName) throws IOException {
+    Engine open = engine.get();
+    open.encryptor.encrypt(open.parts.catalogFile().keyring().fetch(keyName));
+  }
+
+  @Override
+  public Optional<String> keyName() throws IOException {
+    return Optional.ofNullable(engine.get().follower.catalog().userKey()).map(UserKey::name);
+  }
+
+  @Override
+  public Path coldDirectory() throws IOException {
+    return engine.get().parts.files().cold().path();
+  }
+
+  @Override
+  public int setColdDirectory(Path directory) throws IOException {
+    Engine open = engine.get();
+    TabletFiles files = open.parts.files();
+    return compactor.alone(
+        progress -> {
+          try (StoreView view = open.follower.filesView()) {
+            files
+                .cold()
+                .moveTo(
+                    directory,
+                    view.catalog().storeId(),
+                    view.catalog().files(),
+                    (bytes, offset, length) -> progress.report(length));
+            int missing = 0;
+            for (FileInfo file : view.catalog().coldFiles()) {
+              missing += Files.exists(files.path(file.name())) ? 0 : 1;
+            }
+            return missing;
+          }
+        });
   }
 
   @Override

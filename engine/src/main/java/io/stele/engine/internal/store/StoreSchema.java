@@ -1,5 +1,6 @@
 package io.stele.engine.internal.store;
 
+import io.stele.engine.Change;
 import io.stele.engine.Schema;
 import io.stele.engine.SnapshotInfo;
 import io.stele.engine.TableInfo;
@@ -12,6 +13,7 @@ import io.stele.engine.internal.catalog.Tablet;
 import io.stele.engine.internal.cell.RowRange;
 import io.stele.engine.internal.state.Committer;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
@@ -23,6 +25,7 @@ import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
 
 /** Schema changes, each one catalog commit made with all writers held off. */
 final class StoreSchema implements Schema {
@@ -154,11 +157,17 @@ final class StoreSchema implements Schema {
   }
 
   @Override
-  public void createSnapshot(String name, String table, Map<String, String> attributes)
+  public void createSnapshot(
+      String name, String table, Map<String, String> attributes, @Nullable Duration ttl)
       throws IOException {
     catalog().table(table);
     engine.get().flush();
-    change(draft -> draft.addSnapshot(name, draft.base().table(table), attributes));
+    change(draft -> draft.addSnapshot(name, draft.base().table(table), attributes, ttl));
+  }
+
+  @Override
+  public void setSnapshotTtl(String name, @Nullable Duration ttl) throws IOException {
+    change(draft -> draft.setSnapshotTtl(name, ttl));
   }
 
   @Override
@@ -166,7 +175,7 @@ final class StoreSchema implements Schema {
     change(
         draft -> {
           Table kept = draft.snapshot(name).table();
-          TableSchema schema = withoutRowRules(kept).withName(newTable).withParent(null);
+          TableSchema schema = forCopy(kept).withName(newTable);
           draft.addTable(draft.newTable(schema, kept.tablets()));
           PolicyChecks.warnOfDropped(schema, kept.schema());
         });
@@ -179,7 +188,10 @@ final class StoreSchema implements Schema {
           Table kept = draft.snapshot(name).table();
           Table live = draft.base().table(kept.name());
           TableSchema schema =
-              withoutRowRules(kept).withParent(live.schema().parent().orElse(null));
+              forCopy(kept)
+                  .withParent(live.schema().parent().orElse(null))
+                  .withChangeStream(live.schema().changeStream().orElse(null))
+                  .withSnapshotSchedule(live.schema().snapshotSchedule().orElse(null));
           draft.put(draft.newTable(schema, kept.tablets()).withEnabled(live.info().enabled()));
           PolicyChecks.warnOfDropped(schema, kept.schema(), live.schema());
         });
@@ -205,8 +217,8 @@ final class StoreSchema implements Schema {
     PolicyChecks.check(schema, draft.base(), engine.get().shop.hooks());
   }
 
-  private TableSchema withoutRowRules(Table table) throws IOException {
-    return engine.get().shop.hooks().withoutRowRules(table.schema());
+  private TableSchema forCopy(Table table) throws IOException {
+    return engine.get().shop.hooks().forCopy(table.schema());
   }
 
   private Catalog catalog() throws IOException {

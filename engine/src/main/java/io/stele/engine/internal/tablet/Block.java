@@ -2,13 +2,13 @@ package io.stele.engine.internal.tablet;
 
 import io.stele.engine.internal.cell.CellCodec;
 import io.stele.engine.internal.cell.Entry;
+import io.stele.engine.internal.crypto.Seal;
 import io.stele.engine.internal.io.Checksums;
 import io.stele.engine.internal.io.Decoder;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
-import net.jpountz.lz4.LZ4Factory;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,28 +21,14 @@ final class Block {
 
   static final int ADDRESS_OFFSET = 8;
 
-  /** LZ4 cannot shrink anything further. */
-  private static final int MOST_COMPRESSION = 255;
-
   /** The base timestamp, base sequence, row count and flags. */
   static final int TRAILER_BYTES = 19;
 
-  static final int PLAIN = 0;
-  static final int LZ4 = 1;
-  static final int NO_CIPHER = 0;
-
+  private static final Codec[] CODECS = Codec.values();
   static final int FIRST_ROW_BEGAN_EARLIER = 1;
   static final int LAST_ROW_GOES_ON = 2;
 
   private static final byte[] NO_ROW = {};
-
-  /** Loads the codec on first use. */
-  static final class Codec {
-    // Not the native codec, which cannot move to the package that hides it from applications.
-    static final LZ4Factory FACTORY = LZ4Factory.fastestJavaInstance();
-
-    private Codec() {}
-  }
 
   private final long address;
   private final long sequenceOffset;
@@ -52,6 +38,7 @@ final class Block {
   private final byte[] data;
   private final int start;
   private final int table;
+  private final int trailer;
   private final int rows;
 
   /** Found on demand, by any thread. An entry's fields are final, so the race does no harm. */
@@ -66,25 +53,36 @@ final class Block {
     int size = header.i32();
     long address = header.i64();
     int previous = header.i32();
-    int saved = header.i32() - (size - HEADER_BYTES);
+    int saved = header.i32() - (size - HEADER_BYTES - Seal.trailerBytes(file.seal()));
     int codec = header.u8();
     return address >= 0
         && address <= file.storedBytes() - size
         && previous <= address
         && (previous > HEADER_BYTES || address == 0)
-        && (codec == PLAIN ? saved == 0 : codec == LZ4 && saved > 0)
-        && header.u8() == NO_CIPHER;
+        && codec < CODECS.length
+        && (CODECS[codec] == Codec.PLAIN ? saved == 0 : saved > 0)
+        && header.u8() == (file.seal() == null ? 0 : 1);
   }
 
-  /** Returns whether stored bytes are the block that was written at an address of a file. */
-  static boolean isSound(byte[] stored, long address, FileInfo file) {
+  /**
+   * Returns whether stored bytes are the block or the page that was written at an address of a
+   * file, and decrypts them in place.
+   */
+  static boolean open(byte[] stored, long address, FileInfo file) {
+    Seal seal = file.seal();
     return Decoder.i64(stored, ADDRESS_OFFSET) == address
-        && Decoder.i32(stored, 0)
-            == (Checksums.of(stored, Integer.BYTES, stored.length) ^ file.checks().salt());
+        && (seal != null
+            ? seal.open(
+                stored,
+                0,
+                address < SealedIndex.FIRST_ADDRESS ? HEADER_BYTES : SealedIndex.HEADER_BYTES,
+                stored.length)
+            : Decoder.i32(stored, 0)
+                == (Checksums.of(stored, Integer.BYTES, stored.length) ^ file.checks().salt()));
   }
 
-  /** Decodes stored bytes that are {@linkplain #isSound sound}. */
-  Block(byte[] stored, long sequenceOffset) {
+  /** Decodes stored bytes that are {@linkplain #open sound}. */
+  Block(byte[] stored, FileInfo file, long sequenceOffset) {
     Decoder header = new Decoder(stored, Integer.BYTES);
 
     this.sequenceOffset = sequenceOffset;
@@ -92,19 +90,19 @@ final class Block {
     address = header.i64();
     previousSize = header.i32();
     int rawSize = header.i32();
-    compressed = header.u8() == LZ4;
+    Codec codec = CODECS[header.u8()];
+    compressed = codec != Codec.PLAIN;
     if (compressed) {
-      data = new byte[(int) Objects.checkIndex(rawSize, (long) MOST_COMPRESSION * stored.length)];
-      start = 0;
-      Codec.FACTORY
-          .safeDecompressor()
-          .decompress(stored, HEADER_BYTES, storedSize - HEADER_BYTES, data, 0, rawSize);
+      data = new byte[(int) Objects.checkIndex(rawSize, file.rawBytes())];
+      codec.decompress(
+          stored, HEADER_BYTES, storedSize - HEADER_BYTES - Seal.trailerBytes(file.seal()), data);
     } else {
       data = stored;
-      start = HEADER_BYTES;
     }
-    rows = Decoder.u16(data, data.length - 3);
-    table = data.length - TRAILER_BYTES - Short.BYTES * rows;
+    start = compressed ? 0 : HEADER_BYTES;
+    trailer = start + rawSize - TRAILER_BYTES;
+    rows = Decoder.u16(data, trailer + 2 * Long.BYTES);
+    table = trailer - Short.BYTES * rows;
   }
 
   long address() {
@@ -134,12 +132,12 @@ final class Block {
 
   /** Returns whether the row has cells in the block before. */
   boolean beganEarlier(int row) {
-    return row == 0 && (data[data.length - 1] & FIRST_ROW_BEGAN_EARLIER) != 0;
+    return row == 0 && (data[trailer + TRAILER_BYTES - 1] & FIRST_ROW_BEGAN_EARLIER) != 0;
   }
 
   /** Returns whether the row has cells in the next block. */
   boolean goesOn(int row) {
-    return row == rows - 1 && (data[data.length - 1] & LAST_ROW_GOES_ON) != 0;
+    return row == rows - 1 && (data[trailer + TRAILER_BYTES - 1] & LAST_ROW_GOES_ON) != 0;
   }
 
   int compareRow(int row, byte[] key) {
@@ -169,7 +167,7 @@ final class Block {
 
   /** Readies {@code codec} for a row, and returns a decoder on its first cell. */
   Decoder cells(int row, CellCodec codec) {
-    int trailer = data.length - TRAILER_BYTES;
+
     codec.reset(
         Decoder.i64(data, trailer), Decoder.i64(data, trailer + Long.BYTES) + sequenceOffset);
     return new Decoder(data, rowStart(row) + Short.BYTES + keyLength(row));

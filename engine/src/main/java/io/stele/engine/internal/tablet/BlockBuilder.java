@@ -2,9 +2,10 @@ package io.stele.engine.internal.tablet;
 
 import io.stele.engine.internal.cell.CellCodec;
 import io.stele.engine.internal.cell.Entry;
+import io.stele.engine.internal.crypto.Seal;
 import io.stele.engine.internal.io.Checksums;
 import io.stele.engine.internal.io.Encoder;
-import net.jpountz.lz4.LZ4Compressor;
+import org.jspecify.annotations.Nullable;
 
 /** Gathers cells into one {@link Block} after another. */
 final class BlockBuilder {
@@ -16,6 +17,9 @@ final class BlockBuilder {
 
   /** A block ends within a row rather than let its cells pass this size. */
   private static final int MOST_CELL_BYTES = 8 << 10;
+
+  /** Cold blocks are so many times larger, which compresses better and costs more to read. */
+  private static final int COLD_FACTOR = 4;
 
   /** After blocks that do not compress, up to this many are stored without trying. */
   private static final int MOST_UNTRIED = 255;
@@ -29,12 +33,19 @@ final class BlockBuilder {
   private boolean beganEarlier;
   private int previousSize;
   private long rawBytes;
-  private byte[] compressed = {};
+  private final Encoder compressed = new Encoder(0);
   private int untriedLeft;
   private int untriedNext;
   private final int salt;
 
-  BlockBuilder(int salt) {
+  private final @Nullable Seal seal;
+  private final Codec compression;
+  private final int factor;
+
+  BlockBuilder(Tier tier, int salt, @Nullable Seal seal) {
+    compression = Codec.of(tier);
+    factor = tier == Tier.COLD ? COLD_FACTOR : 1;
+    this.seal = seal;
     this.salt = salt;
   }
 
@@ -43,8 +54,8 @@ final class BlockBuilder {
     long withCell = (long) raw.size() + cell.qualifierLength() + cell.valueLength();
     // Each part of a large row repeats its key, so a long key needs more cells to pay for it.
     return raw.size() > 0
-        && ((newRow && raw.size() >= (untriedLeft > 0 ? PLAIN_TARGET_BYTES : TARGET_BYTES))
-            || withCell > MOST_CELL_BYTES + 4L * lastRowLength);
+        && ((newRow && raw.size() >= factor * (untriedLeft > 0 ? PLAIN_TARGET_BYTES : TARGET_BYTES))
+            || withCell > (long) factor * MOST_CELL_BYTES + 4L * lastRowLength);
   }
 
   void add(Entry cell, long sequence, boolean newRow) {
@@ -64,6 +75,7 @@ final class BlockBuilder {
   }
 
   /** Appends the block's stored form to {@code out}, and starts the next block. */
+  @SuppressWarnings("EnumOrdinal") // The ordinals are the format.
   void finish(Encoder out, long address, boolean rowGoesOn) {
     raw.raw(rowOffsets.array(), 0, rowOffsets.size())
         .i64(baseTimestamp)
@@ -76,18 +88,17 @@ final class BlockBuilder {
     int payload = compress();
     boolean plain = payload == raw.size();
     int start = out.size();
-    out.i32(0)
-        .i32(Block.HEADER_BYTES + payload)
-        .i64(address)
-        .i32(previousSize)
-        .i32(raw.size())
-        .u8(plain ? Block.PLAIN : Block.LZ4)
-        .u8(Block.NO_CIPHER);
-    out.raw(plain ? raw.array() : compressed, 0, payload);
-    out.setI32(start, Checksums.of(out.array(), start + Integer.BYTES, out.size()) ^ salt);
-
-    previousSize = Block.HEADER_BYTES + payload;
-    rawBytes += Block.HEADER_BYTES + raw.size();
+    int size = Block.HEADER_BYTES + payload + Seal.trailerBytes(seal);
+    out.i32(0).i32(size).i64(address).i32(previousSize).i32(raw.size());
+    out.u8((plain ? Codec.PLAIN : compression).ordinal()).flag(seal != null);
+    out.raw((plain ? raw : compressed).array(), 0, payload);
+    if (seal == null) {
+      out.setI32(start, Checksums.of(out.array(), start + Integer.BYTES, out.size()) ^ salt);
+    } else {
+      seal.close(out, start, start + Block.HEADER_BYTES);
+    }
+    previousSize = size;
+    rawBytes += size - payload + raw.size();
     raw.clear();
     rowOffsets.clear();
   }
@@ -103,12 +114,7 @@ final class BlockBuilder {
       untriedLeft--;
       return raw.size();
     }
-    LZ4Compressor compressor = Block.Codec.FACTORY.fastCompressor();
-    int most = compressor.maxCompressedLength(raw.size());
-    if (compressed.length < most) {
-      compressed = new byte[most];
-    }
-    int size = compressor.compress(raw.array(), 0, raw.size(), compressed, 0, most);
+    int size = compression.compress(raw, compressed);
     if (size < raw.size() - raw.size() / 8) {
       untriedNext = 0;
       return size;

@@ -5,23 +5,36 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Decompressed blocks, under a budget of heap. */
+/** Decompressed blocks and decrypted index pages, under a budget of heap. */
 final class BlockCache {
   private record Key(long fileId, long address) {}
 
-  private final Cache<Key, Block> blocks;
+  private final Cache<Key, Object> blocks;
 
   BlockCache(long bytes) {
     blocks =
         Caffeine.newBuilder()
             .executor(Runnable::run)
             .maximumWeight(bytes)
-            .weigher((Key key, Block block) -> block.heapBytes())
+            .weigher(
+                (Key key, Object value) ->
+                    value instanceof Block block
+                        ? block.heapBytes()
+                        : ((byte[]) value).length + 128)
             .build();
   }
 
   @Nullable Block get(FileName file, long address) {
-    return blocks.getIfPresent(new Key(file.id(), address));
+    return (Block) blocks.getIfPresent(new Key(file.id(), address));
+  }
+
+  /** Pages have addresses that no block has. */
+  byte @Nullable [] page(FileName file, long address) {
+    return (byte[]) blocks.getIfPresent(new Key(file.id(), address));
+  }
+
+  void putPage(FileName file, long address, byte[] page) {
+    blocks.put(new Key(file.id(), address), page);
   }
 
   void put(FileName file, Block block) {

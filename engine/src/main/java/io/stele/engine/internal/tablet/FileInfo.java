@@ -1,6 +1,8 @@
 package io.stele.engine.internal.tablet;
 
 import io.stele.engine.internal.cell.RowRange;
+import io.stele.engine.internal.crypto.Seal;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What the catalog knows of a tablet file.
@@ -15,6 +17,7 @@ import io.stele.engine.internal.cell.RowRange;
  * @param versionMarkers whether it holds a marker that deletes a single timestamp
  * @param sequenceOffset is added to its cells' sequences. A bulk load writes its files before it
  *     knows their place in the log.
+ * @param seal the key of this file alone, if it is encrypted
  */
 public record FileInfo(
     FileName name,
@@ -29,7 +32,8 @@ public record FileInfo(
     long earliestPut,
     long maxTimestamp,
     boolean versionMarkers,
-    long sequenceOffset) {
+    long sequenceOffset,
+    @Nullable Seal seal) {
   /**
    * A file's checksums.
    *
@@ -41,8 +45,13 @@ public record FileInfo(
   public record Checks(int whole, int tree, int bloom, int salt) {}
 
   public FileInfo withSequenceOffset(long offset) {
+    return copiedTo(name, offset);
+  }
+
+  /** Describes the same bytes under another name. */
+  public FileInfo copiedTo(FileName copy, long offset) {
     return new FileInfo(
-        name,
+        copy,
         length,
         checks,
         storedBytes,
@@ -54,6 +63,7 @@ public record FileInfo(
         earliestPut,
         maxTimestamp,
         versionMarkers,
-        offset);
+        offset,
+        seal);
   }
 }

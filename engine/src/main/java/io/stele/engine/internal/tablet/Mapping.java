@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.stele.engine.DamagedStoreException;
 import io.stele.engine.internal.cell.RowKey;
+import io.stele.engine.internal.crypto.Seal;
 import io.stele.engine.internal.io.Checksums;
 import io.stele.engine.internal.io.Decoder;
 import io.stele.engine.internal.lmdb.LmdbReader;
@@ -19,13 +20,19 @@ import org.jspecify.annotations.Nullable;
 final class Mapping {
   final LmdbReader reader;
   private final FileInfo info;
+  private final BlockCache cache;
+
+  /** The Bloom filter or, in an encrypted file, the list of its pages. */
   private final LmdbReader.Value bloom;
+
+  private final @Nullable SealedIndex sealed;
   private final long[] packAddresses;
   private final LmdbReader.Value[] packs;
 
   /** Opens a file, and checks all but its blocks. */
-  Mapping(Path path, FileInfo info) throws IOException {
+  Mapping(Path path, FileInfo info, BlockCache cache) throws IOException {
     this.info = info;
+    this.cache = cache;
     if (!Files.exists(path)) {
       throw new DamagedStoreException(path, "it is missing");
     }
@@ -37,31 +44,58 @@ final class Mapping {
       throw new DamagedStoreException(path, "its index fails its checksum");
     }
     reader = new LmdbReader(path, info.length(), Keys.INDEX_START);
-    boolean sound;
+    byte[] first;
     try (LmdbReader.Lane lane = requireNonNull(reader.enter())) {
       List<LmdbReader.Pair> pairs = reader.leadingPairs();
       bloom = pairs.get(0).value();
       packAddresses = pairs.stream().skip(1).mapToLong(pair -> Keys.address(pair.key())).toArray();
       packs = pairs.stream().skip(1).map(LmdbReader.Pair::value).toArray(LmdbReader.Value[]::new);
-      sound =
-          Checksums.of(lane.copy(bloom, 0, bloom.size()), 0, bloom.size()) == info.checks().bloom();
+      first = lane.copy(bloom, 0, bloom.size());
     }
-    if (!sound) {
+    Seal seal = info.seal();
+    if (Checksums.of(first, 0, first.length) != info.checks().bloom()
+        || (seal != null && !seal.open(first, 0, 0, first.length))) {
       reader.close();
       throw new DamagedStoreException(path, "its Bloom filter fails its checksum");
     }
+    sealed = seal == null ? null : new SealedIndex(first);
   }
 
   boolean mayContain(LmdbReader.Lane lane, RowKey row) {
-    byte[] bucket =
-        lane.copy(bloom, BloomFilter.bucket(row, bloom.size()), BloomFilter.BUCKET_BYTES);
+    int offset = BloomFilter.bucket(row, info.bloomBytes());
+    if (sealed != null) {
+      return BloomFilter.mayContain(row, sealed.bucket(offset, address -> page(lane, address)));
+    }
+    byte[] bucket = lane.copy(bloom, offset, BloomFilter.BUCKET_BYTES);
     if (Decoder.i64(bucket, bucket.length - Long.BYTES) == 0) {
       reader.raiseFault();
     }
     return BloomFilter.mayContain(row, bucket);
   }
 
-  /** Copies a block out of the map, or returns null if it is not what was written. */
+  /** Returns the first index key at or after {@code key}. */
+  byte @Nullable [] ceilingKey(LmdbReader.Lane lane, byte[] key) {
+    return sealed == null
+        ? lane.ceilingKey(key)
+        : sealed.ceilingKey(key, address -> page(lane, address));
+  }
+
+  private byte[] page(LmdbReader.Lane lane, long address) {
+    byte[] page = cache.page(info.name(), address);
+    if (page == null) {
+      page = storedBlock(lane, address);
+      if (page == null) {
+        throw new IndexOutOfBoundsException("The page is not what was written");
+      }
+      cache.putPage(info.name(), address, page);
+    }
+    return page;
+  }
+
+  /**
+   * Copies a block or a sealed page out of the map and decrypts it, or returns null if it is not
+   * what was written.
+   */
   byte @Nullable [] storedBlock(LmdbReader.Lane lane, long address) {
     int index = packOf(address);
     LmdbReader.Value pack = packs[index];
@@ -71,7 +105,7 @@ final class Mapping {
         size < Block.HEADER_BYTES || size > pack.size() - offset
             ? null
             : lane.copy(pack, offset, size);
-    if (stored != null && Block.isSound(stored, address, info)) {
+    if (stored != null && Block.open(stored, address, info)) {
       return stored;
     }
     reader.raiseFault();

@@ -1,7 +1,9 @@
 package io.stele.engine.internal.tablet;
 
+import io.airlift.compress.MalformedInputException;
 import io.stele.engine.Read;
 import io.stele.engine.StoreException;
+import io.stele.engine.internal.cell.CellSink;
 import io.stele.engine.internal.cell.Entry;
 import io.stele.engine.internal.cell.RowRange;
 import io.stele.engine.internal.io.FileWindow;
@@ -21,11 +23,6 @@ import org.jspecify.annotations.Nullable;
  * lost.
  */
 public final class Salvage implements Closeable {
-  /** Takes cells in order, each with the sequence that the file stores for it. */
-  @FunctionalInterface
-  public interface Sink {
-    void add(Entry cell, long sequence) throws IOException;
-  }
 
   private final FileInfo info;
   private final FileWindow file;
@@ -34,8 +31,13 @@ public final class Salvage implements Closeable {
   private @Nullable SortedMap<Long, Long> offsets;
 
   public Salvage(Path path, FileInfo info) throws IOException {
+    this(new FileWindow(path), info);
+  }
+
+  /** Takes the window over. */
+  public Salvage(FileWindow file, FileInfo info) {
+    this.file = file;
     this.info = info;
-    file = new FileWindow(path);
   }
 
   /** Reads every byte, and returns what is wrong with the file, if anything. */
@@ -73,7 +75,7 @@ public final class Salvage implements Closeable {
   }
 
   /** Hands over the cells of all sound blocks. */
-  public void copyTo(Sink sink) throws IOException {
+  public void copyTo(CellSink sink) throws IOException {
     for (long offset : offsets().values()) {
       for (Entry cell : found(offset).allCells()) {
         sink.add(cell, cell.sequence());
@@ -119,9 +121,12 @@ public final class Salvage implements Closeable {
     }
     byte[] stored = file.read(offset, size);
     try {
-      Block block = Block.isSound(stored, address, info) ? new Block(stored, 0) : null;
+      Block block = Block.open(stored, address, info) ? new Block(stored, info, 0) : null;
       return block == null || block.allCells().isEmpty() ? null : block;
-    } catch (IndexOutOfBoundsException | IllegalArgumentException | LZ4Exception senseless) {
+    } catch (IndexOutOfBoundsException
+        | IllegalArgumentException
+        | LZ4Exception
+        | MalformedInputException senseless) {
       return null;
     }
   }

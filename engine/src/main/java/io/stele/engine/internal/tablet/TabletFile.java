@@ -10,7 +10,6 @@ import io.stele.engine.internal.cell.RowRange;
 import io.stele.engine.internal.cell.Source;
 import io.stele.engine.internal.lmdb.LmdbReader;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -20,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * next needed, so callers hold nothing native.
  */
 public final class TabletFile {
-  private final Path path;
+
   private final FileInfo info;
   private final TabletFiles files;
   private volatile @Nullable Mapping mapping;
@@ -33,8 +32,7 @@ public final class TabletFile {
     @Nullable T apply(Mapping mapping, LmdbReader.Lane lane);
   }
 
-  TabletFile(Path path, FileInfo info, TabletFiles files) {
-    this.path = path;
+  TabletFile(FileInfo info, TabletFiles files) {
     this.info = info;
     this.files = files;
   }
@@ -124,7 +122,7 @@ public final class TabletFile {
 
   private long indexCeiling(byte[] row, long address) throws IOException {
     byte[] wanted = Keys.index(row, address);
-    byte[] found = access((mapped, lane) -> lane.ceilingKey(wanted));
+    byte[] found = access((mapped, lane) -> mapped.ceilingKey(lane, wanted));
     return found == null ? info.storedBytes() : Keys.address(found);
   }
 
@@ -139,7 +137,7 @@ public final class TabletFile {
     if (stored == null) {
       throw damaged("the block at address " + address + " fails its checksum");
     }
-    block = new Block(stored, info.sequenceOffset());
+    block = new Block(stored, info, info.sequenceOffset());
     if (cache && block.wasCompressed()) {
       files.cache().put(info.name(), block);
     }
@@ -169,8 +167,11 @@ public final class TabletFile {
 
   private synchronized Mapping map() throws IOException {
     if (mapping == null) {
+      if (info.name().tier() == Tier.COLD && !files.cold().exists()) {
+        throw files.cold().missing();
+      }
       try {
-        mapping = new Mapping(path, info);
+        mapping = new Mapping(files.path(info.name()), info, files.cache());
       } catch (DamagedStoreException e) {
         throw damaged(e.finding());
       }
@@ -178,8 +179,12 @@ public final class TabletFile {
     return mapping;
   }
 
-  private DamagedStoreException damaged(String finding) {
-    return new DamagedStoreException(path, finding + ". It holds " + info.bounds());
+  private DamagedStoreException damaged(String finding) throws IOException {
+    return new DamagedStoreException(
+        files.path(info.name()),
+        finding
+            + ". It holds "
+            + (info.name().tier() == Tier.STREAM ? "part of a change stream" : info.bounds()));
   }
 
   /** Gives the map and its descriptor back, once reads under way are done. */

@@ -1,24 +1,26 @@
 package io.stele.engine.internal.tablet;
 
 import io.stele.engine.ClosedException;
+import io.stele.engine.internal.crypto.Seal;
 import io.stele.engine.internal.io.Disk;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
-/** The directory of tablet files, of which a bounded number are open at a time. */
+/** A store's tablet files, of which a bounded number are open at a time. */
 public final class TabletFiles implements Closeable {
-  private final Path directory;
+  private final Path store;
+  private final ColdDirectory cold;
   private final int mostOpen;
   private final BlockCache cache;
   private final Map<Long, TabletFile> known = new ConcurrentHashMap<>();
@@ -27,8 +29,9 @@ public final class TabletFiles implements Closeable {
   private final Set<TabletFile> open = new LinkedHashSet<>();
   private boolean closed;
 
-  public TabletFiles(Path directory, int mostOpen, long cacheBytes) {
-    this.directory = directory;
+  public TabletFiles(Path store, int mostOpen, long cacheBytes) {
+    this.store = store;
+    cold = new ColdDirectory(store);
     this.mostOpen = mostOpen;
     this.cache = new BlockCache(cacheBytes);
   }
@@ -40,18 +43,45 @@ public final class TabletFiles implements Closeable {
     TabletFile file = known.get(info.name().id());
     return file != null
         ? file
-        : known.computeIfAbsent(
-            info.name().id(), id -> new TabletFile(path(info.name()), info, this));
+        : known.computeIfAbsent(info.name().id(), id -> new TabletFile(info, this));
   }
 
   /** Starts a new file. The number of rows sizes its Bloom filter, and may be an estimate. */
-  public TabletWriter create(FileName name, long expectedRows) throws IOException {
-    return new TabletWriter(path(name), name, expectedRows);
+  public TabletWriter create(FileName name, long expectedRows, boolean encrypted)
+      throws IOException {
+    return new TabletWriter(placeFor(name), name, expectedRows, encrypted ? Seal.random() : null);
   }
 
-  /** Returns the files on disk, live or not. */
+  /** Returns where a new file goes, in a directory that survives a power loss. */
+  public Path placeFor(FileName name) throws IOException {
+    if (name.tier() == Tier.STREAM) {
+      Disk.createDirectory(Tier.STREAM.in(store));
+    }
+    if (name.tier() == Tier.COLD) {
+      cold.prepare(false);
+    }
+    if (name.tier() != Tier.HOT) {
+      Disk.sync(store);
+    }
+    return path(name);
+  }
+
+  /** Returns the store's own files on disk, live or not. */
   public List<FileName> list() throws IOException {
-    return Disk.list(directory).stream().map(FileName::parse).flatMap(Optional::stream).toList();
+    List<FileName> all = new ArrayList<>(list(Tier.HOT, Tier.HOT.in(store)));
+    all.addAll(list(Tier.STREAM, Tier.STREAM.in(store)));
+    if (cold.isOwn()) {
+      all.addAll(list(Tier.COLD, cold.path()));
+    }
+    return all;
+  }
+
+  static List<FileName> list(Tier tier, Path directory) throws IOException {
+    return Files.isDirectory(directory)
+        ? Disk.list(directory).stream()
+            .flatMap(name -> FileName.parse(tier, name).stream())
+            .toList()
+        : List.of();
   }
 
   public void delete(FileName name) throws IOException {
@@ -83,7 +113,7 @@ public final class TabletFiles implements Closeable {
   synchronized void opened(TabletFile file) throws ClosedException {
     if (closed) {
       file.unmap();
-      throw new ClosedException("The store in " + directory.getParent() + " is closed");
+      throw new ClosedException("The store in " + store + " is closed");
     }
     open.remove(file);
     for (int chances = open.size(); open.size() >= mostOpen; chances--) {
@@ -99,8 +129,13 @@ public final class TabletFiles implements Closeable {
     open.add(file);
   }
 
-  public Path path(FileName name) {
-    return directory.resolve(name.toString());
+  public Path path(FileName name) throws IOException {
+    return (name.tier() == Tier.COLD ? cold.path() : name.tier().in(store))
+        .resolve(name.toString());
+  }
+
+  public ColdDirectory cold() {
+    return cold;
   }
 
   @Override

@@ -7,30 +7,23 @@ import io.stele.engine.Read;
 import io.stele.engine.internal.cell.Entry;
 import io.stele.engine.internal.cell.RowKey;
 import io.stele.engine.internal.cell.RowRange;
+import io.stele.engine.internal.crypto.Seal;
 import io.stele.engine.internal.io.Checksums;
 import io.stele.engine.internal.io.Disk;
-import io.stele.engine.internal.io.Encoder;
-import io.stele.engine.internal.io.FileWindow;
 import io.stele.engine.internal.lmdb.LmdbWriter;
 import io.stele.engine.internal.lmdb.TreePages;
 import java.io.Closeable;
 import java.io.IOException;
+import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
 
-/**
- * Writes one tablet file. Blocks are packed into large LMDB values, since LMDB rounds each value of
- * a few kilobytes up to whole pages.
- */
+/** Writes one tablet file. */
 public final class TabletWriter implements Closeable {
-  private static final int PACK_BYTES = 1 << 20;
-
-  /** The last of a disk is for the log and the catalog, through which space comes back. */
-  private static final int LEFT_FREE_BYTES = 1 << 20;
-
   /** How much of the first and the last row the catalog holds. */
   private static final int BOUND_BYTES = 128;
 
@@ -39,9 +32,10 @@ public final class TabletWriter implements Closeable {
   private final LmdbWriter lmdb;
   private final BloomFilter bloom;
   private final int salt = ThreadLocalRandom.current().nextInt();
-  private final BlockBuilder block = new BlockBuilder(salt);
-  private final Encoder pack = new Encoder(32 << 10);
-  private long packAddress;
+  private final @Nullable Seal seal;
+  private final BlockBuilder block;
+  private final Packs blocks;
+  private final SealedIndex.@Nullable Builder sealedIndex;
   private long lastBlock;
   private byte[] firstRow = {};
   private byte[] row = {};
@@ -51,13 +45,21 @@ public final class TabletWriter implements Closeable {
   private boolean versionMarkers;
   private boolean finished;
 
-  TabletWriter(Path path, FileName name, long expectedRows) throws IOException {
+  TabletWriter(Path path, FileName name, long expectedRows, @Nullable Seal seal)
+      throws IOException {
+    this.seal = seal;
+    block = new BlockBuilder(name.tier(), salt, seal);
     this.path = path;
     this.name = name;
     this.bloom = new BloomFilter(expectedRows);
     // LMDB would add to a file that an earlier crash left under this name.
     Disk.create(path);
-    this.lmdb = new LmdbWriter(path);
+    lmdb = new LmdbWriter(path);
+    blocks = new Packs(path, lmdb, 0);
+    sealedIndex =
+        seal == null
+            ? null
+            : new SealedIndex.Builder(new Packs(path, lmdb, SealedIndex.FIRST_ADDRESS), seal);
   }
 
   /** Adds a cell, which must sort after all so far, with the sequence to store for it. */
@@ -88,8 +90,8 @@ public final class TabletWriter implements Closeable {
       return Optional.empty();
     }
     finishBlock(false);
-    finishPack();
-    byte[] filter = bloom.bytes();
+    blocks.finish();
+    byte[] filter = sealedIndex == null ? bloom.bytes() : sealedIndex.finish(bloom.bytes());
     lmdb.put(Keys.BLOOM, filter, filter.length);
     lmdb.finish();
     lmdb.close();
@@ -100,24 +102,30 @@ public final class TabletWriter implements Closeable {
             name,
             Files.size(path),
             checks(filter),
-            packAddress,
+            blocks.address(),
             block.rawBytes(),
             lastBlock,
             rows,
             bounds(),
-            filter.length,
+            bloom.bytes().length,
             earliestPut,
             maxTimestamp,
             versionMarkers,
-            0);
+            0,
+            seal);
     finished = true;
     return Optional.of(info);
   }
 
   private FileInfo.Checks checks(byte[] filter) throws IOException {
-    try (FileWindow file = new FileWindow(path)) {
+    try (RandomAccessFile file = new RandomAccessFile(path.toFile(), "r")) {
       return new FileInfo.Checks(
-          file.checksum(), TreePages.checksum(path), Checksums.of(filter, 0, filter.length), salt);
+          Checksums.passing(file, file.length(), (bytes, offset, length) -> {}),
+          TreePages.checksum(path),
+          Checksums.of(filter, 0, filter.length),
+          salt);
+    } catch (IOException e) {
+      throw Disk.cannotWrite(path, e);
     }
   }
 
@@ -132,23 +140,15 @@ public final class TabletWriter implements Closeable {
   }
 
   private void finishBlock(boolean rowGoesOn) throws IOException {
-    lastBlock = packAddress + pack.size();
-    lmdb.append(Keys.index(row, lastBlock));
-    block.finish(pack, lastBlock, rowGoesOn);
-    if (pack.size() >= PACK_BYTES) {
-      finishPack();
+    lastBlock = blocks.address();
+    byte[] key = Keys.index(row, lastBlock);
+    if (sealedIndex == null) {
+      lmdb.append(key);
+    } else {
+      sealedIndex.add(key);
     }
-  }
-
-  private void finishPack() throws IOException {
-    if (pack.size() > 0) {
-      if (!Disk.hasRoom(path, (long) pack.size() + LEFT_FREE_BYTES)) {
-        throw Disk.cannotWrite(path, new IOException("No space left on device"));
-      }
-      lmdb.put(Keys.pack(packAddress), pack.array(), pack.size());
-      packAddress += pack.size();
-      pack.clear();
-    }
+    block.finish(blocks.out, lastBlock, rowGoesOn);
+    blocks.next();
   }
 
   /** Deletes the file, unless {@link #finish} has returned it. */

@@ -1,7 +1,9 @@
 package io.stele.hbase.internal.admin;
 
 import io.stele.engine.TableInfo;
+import io.stele.engine.TableSchema;
 import io.stele.hbase.internal.schema.Descriptors;
+import io.stele.hbase.internal.schema.HBaseKeys;
 import java.io.IOException;
 import org.apache.hadoop.hbase.DoNotRetryIOException;
 import org.apache.hadoop.hbase.HBaseIOException;
@@ -29,6 +31,13 @@ final class Alterations {
   void alter(TableName name, Change change) throws IOException {
     if (TableName.isMetaTableName(name)) {
       throw new DoNotRetryIOException(name + " is derived from the catalog and cannot be changed");
+    }
+    // Encrypting takes the locks that a change runs under, so the change is tried first.
+    TableSchema before = catalog.table(name).schema();
+    TableDescriptor tried = change.apply(Descriptors.toDescriptor(before));
+    if (HBaseKeys.areNeededBy(tried)) {
+      DescriptorChecks.checked(catalog.configuration(), tried, before);
+      catalog.run(store -> HBaseKeys.encrypt(store, catalog.configuration()));
     }
     catalog.run(
         store ->

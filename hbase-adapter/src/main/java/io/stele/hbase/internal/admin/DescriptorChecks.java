@@ -80,7 +80,18 @@ final class DescriptorChecks {
     if (!Arrays.equals(family.getName(), Bytes.toBytes(family.getNameAsString()))) {
       throw refused("the family name " + Bytes.toStringBinary(family.getName()), "is not UTF-8");
     }
-    checkHonoured(family.getValues());
+    for (Map.Entry<Bytes, Bytes> entry : family.getValues().entrySet()) {
+      String key = entry.getKey().toString().strip();
+      if (key.equalsIgnoreCase(ColumnFamilyDescriptorBuilder.ENCRYPTION)) {
+        if (!entry.getValue().toString().strip().equalsIgnoreCase(HConstants.CIPHER_AES)) {
+          throw refused(
+              key + " '" + entry.getValue() + "'", "is not AES, the only cipher there is");
+        }
+      } else if (!key.equalsIgnoreCase(ColumnFamilyDescriptorBuilder.ENCRYPTION_KEY)
+          || family.getEncryptionType() == null) {
+        checkHonoured(key, entry.getValue().toString());
+      }
+    }
     for (Map.Entry<String, String> entry : family.getConfiguration().entrySet()) {
       checkHonoured(entry.getKey(), entry.getValue());
     }
@@ -135,7 +146,8 @@ final class DescriptorChecks {
       }
     } else if (key.equalsIgnoreCase(ColumnFamilyDescriptorBuilder.ENCRYPTION)
         || key.equalsIgnoreCase(ColumnFamilyDescriptorBuilder.ENCRYPTION_KEY)) {
-      throw refused(key, "would not encrypt anything. Keep the store on an encrypted volume");
+      throw refused(
+          key, "would not encrypt anything. Set ENCRYPTION to AES as a value of a family");
     } else if (key.equals(PURGE_DELAY) && Long.parseLong(value.strip()) > 0) {
       throw refused(key, "would not hold: a major compaction drops delete markers of any age");
     }

@@ -6,6 +6,7 @@ import io.stele.engine.SnapshotInfo;
 import io.stele.hbase.internal.admin.Switches.Switch;
 import io.stele.hbase.internal.schema.Descriptors;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -36,6 +37,11 @@ final class Snapshots {
 
   /** The manifest version that HBase 2 reports for its snapshots. */
   private static final int VERSION = 2;
+
+  /**
+   * As in HBase, an expired snapshot stays for up to this long, and cannot be restored meanwhile.
+   */
+  private static final Duration CLEANER_INTERVAL = Duration.ofMinutes(30);
 
   private final Catalog catalog;
   private final Namespaces namespaces;
@@ -72,7 +78,42 @@ final class Snapshots {
             TTL, Long.toString(ttl),
             MAX_FILE_SIZE, Long.toString(Math.max(0, snapshot.getMaxFileSize())));
     dropExpired();
-    catalog.run(store -> store.schema().createSnapshot(name, table.getNameAsString(), attributes));
+    catalog.run(
+        store ->
+            store
+                .schema()
+                .createSnapshot(
+                    name,
+                    table.getNameAsString(),
+                    attributes,
+                    kept(ttl, switches.isOn(Switch.SNAPSHOT_CLEANUP))));
+  }
+
+  /**
+   * Returns for how long the engine keeps a snapshot with a TTL, in seconds, that nobody looks at.
+   */
+  private static @Nullable Duration kept(long ttl, boolean cleanup) {
+    return ttl > 0 && cleanup
+        ? Duration.ofSeconds(Math.min(ttl, Long.MAX_VALUE / 2)).plus(CLEANER_INTERVAL)
+        : null;
+  }
+
+  /**
+   * Switches the dropping of snapshots that were taken with HBase's TTL. Returns whether it was on.
+   */
+  boolean setCleanup(boolean on) throws IOException {
+    boolean was = switches.set(Switch.SNAPSHOT_CLEANUP, on);
+    for (SnapshotInfo snapshot : catalog.ask(store -> store.schema().snapshots())) {
+      long ttl = Long.parseLong(snapshot.attributes().getOrDefault(TTL, "0"));
+      if (ttl > 0) {
+        try {
+          catalog.run(store -> store.schema().setSnapshotTtl(snapshot.name(), kept(ttl, on)));
+        } catch (SnapshotDoesNotExistException expected) {
+          // It has just been dropped.
+        }
+      }
+    }
+    return was;
   }
 
   /** A snapshot is finished when the call that takes it returns, so it either is or is unknown. */
@@ -158,6 +199,10 @@ final class Snapshots {
 
   private static SnapshotDescription describe(SnapshotInfo snapshot) {
     Map<String, String> attributes = snapshot.attributes();
+    long ownTtl =
+        snapshot.expireTime() == Long.MAX_VALUE
+            ? 0
+            : Math.floorDiv(snapshot.expireTime() - snapshot.createdTime() + 999, 1000);
     return new SnapshotDescription(
         snapshot.name(),
         TableName.valueOf(snapshot.schema().name()),
@@ -167,7 +212,7 @@ final class Snapshots {
         VERSION,
         Map.of(
             "TTL",
-            Long.valueOf(attributes.getOrDefault(TTL, "0")),
+            Long.valueOf(attributes.getOrDefault(TTL, Long.toString(ownTtl))),
             TableDescriptorBuilder.MAX_FILESIZE,
             Long.valueOf(attributes.getOrDefault(MAX_FILE_SIZE, "0"))));
   }

@@ -21,6 +21,7 @@ import org.apache.hadoop.hbase.NamespaceDescriptor;
 import org.apache.hadoop.hbase.RegionMetrics;
 import org.apache.hadoop.hbase.ServerName;
 import org.apache.hadoop.hbase.TableName;
+import org.apache.hadoop.hbase.client.Admin;
 import org.apache.hadoop.hbase.client.ColumnFamilyDescriptor;
 import org.apache.hadoop.hbase.client.CompactType;
 import org.apache.hadoop.hbase.client.CompactionState;
@@ -459,7 +460,7 @@ public final class SteleAdmin implements ShortForms, DeprecatedForms, AbsentFeat
 
   @Override
   public boolean snapshotCleanupSwitch(boolean on, boolean synchronous) throws IOException {
-    return switches.set(Switch.SNAPSHOT_CLEANUP, on);
+    return snapshots.setCleanup(on);
   }
 
   @Override

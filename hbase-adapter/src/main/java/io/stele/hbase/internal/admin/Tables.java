@@ -6,6 +6,7 @@ import io.stele.engine.TableInfo;
 import io.stele.engine.TableSchema;
 import io.stele.engine.TabletInfo;
 import io.stele.hbase.internal.schema.Errors;
+import io.stele.hbase.internal.schema.HBaseKeys;
 import io.stele.hbase.internal.schema.Regions;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -118,6 +119,9 @@ final class Tables {
     namespaces.prepareFor(table.getTableName());
     TableDescriptor tracked = Trackers.withDefault(catalog.configuration(), table);
     TableSchema schema = DescriptorChecks.checked(catalog.configuration(), tracked, base);
+    if (HBaseKeys.areNeededBy(table) && catalog.find(table.getTableName()).isEmpty()) {
+      catalog.run(store -> HBaseKeys.encrypt(store, catalog.configuration()));
+    }
     catalog.run(store -> store.schema().createTable(schema, splitRows));
   }
 

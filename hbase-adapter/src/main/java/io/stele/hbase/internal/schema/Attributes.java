@@ -4,7 +4,6 @@ import io.stele.coprocessors.RowDeletionPolicy;
 import io.stele.engine.Family;
 import io.stele.engine.TableSchema;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.function.BiConsumer;
@@ -21,8 +20,6 @@ import org.apache.hadoop.hbase.util.Bytes;
 final class Attributes {
   private static final String VALUE = "hbase.value.";
   private static final String CONFIGURATION = "hbase.configuration.";
-  private static final List<String> FIXED_KEYS =
-      List.of(TableSchema.ROW_POLICY, TableSchema.PARENT, TableSchema.PARENT_SEPARATOR);
 
   private Attributes() {}
 
@@ -37,7 +34,7 @@ final class Attributes {
               String name = key.toString().strip();
               if (name.toLowerCase(Locale.ROOT).startsWith(TableSchema.RESERVED)) {
                 String own =
-                    FIXED_KEYS.stream()
+                    TableSchema.SETTINGS.stream()
                         .filter(name::equalsIgnoreCase)
                         .findFirst()
                         .orElse(

@@ -48,7 +48,10 @@ final class Settings {
   }
 
   static StoreOptions options(Configuration conf) throws IOException {
-    StoreOptions options = new StoreOptions().clock(EnvironmentEdgeManager::currentTime);
+    StoreOptions options =
+        new StoreOptions()
+            .clock(EnvironmentEdgeManager::currentTime)
+            .keys(HBaseKeys.provider(conf));
     read(conf, "stele.memtable.size", SIZE, key -> options.memtableBytes(size(conf, key)));
     read(conf, "stele.memtable.age", TIME, key -> options.memtableAge(time(conf, key)));
     read(conf, "stele.cache.size", SIZE, key -> options.cacheBytes(size(conf, key)));

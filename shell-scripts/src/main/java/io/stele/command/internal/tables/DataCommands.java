@@ -206,8 +206,7 @@ public final class DataCommands {
   }
 
   private static Report report(String family, Cell cell) {
-    // An HBase timestamp may be too large for a long of microseconds.
-    BigInteger micros = BigInteger.valueOf(cell.timestamp()).multiply(MICROS_PER_MILLI);
+    BigInteger micros = Display.micros(cell.timestamp());
     return new Report()
         .line(
             "%s:%s @%s (%s)"

@@ -3,6 +3,7 @@ package io.stele.command.internal.tables;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.stele.engine.Tally;
+import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.time.Instant;
@@ -50,6 +51,11 @@ final class Display {
     return "%s in %s, %s"
         .formatted(
             count(tally.cells(), "cell"), count(tally.rows(), "row"), count(tally.bytes(), "byte"));
+  }
+
+  /** An HBase timestamp may be too large for a long of microseconds. */
+  static BigInteger micros(long millis) {
+    return BigInteger.valueOf(millis).multiply(BigInteger.valueOf(1000));
   }
 
   static String time(long millis) {

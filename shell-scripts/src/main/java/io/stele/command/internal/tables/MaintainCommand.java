@@ -110,11 +110,4 @@ public final class MaintainCommand extends StoreCommand {
         .mapToLong(TabletUsage.FamilyUsage::storedBytes)
         .sum();
   }
-
-  /** Writes over the last such line. */
-  private static void progress(String text) {
-    if (Boolean.getBoolean("stele.terminal")) {
-      System.err.print("\r\033[K" + Display.oneLine(text));
-    }
-  }
 }

@@ -11,11 +11,14 @@ import io.stele.engine.SweepPreview;
 import io.stele.engine.TableSchema;
 import io.stele.engine.Tally;
 import io.stele.engine.View;
+import io.stele.engine.internal.text.Unit;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.TreeMap;
 
 /** Sets, tries out and describes policies, for the command and for the shell alike. */
@@ -82,11 +85,27 @@ final class Policies {
                 report.line(
                     "  interleaved in %s, with separator '%s'"
                         .formatted(parent.table(), parent.separator())));
+    Optional<String> stream = table.changeStream().map(Policies::text);
+    Optional<String> cold = table.coldAfter().map(Policies::text);
+    Optional<String> schedule =
+        table
+            .snapshotSchedule()
+            .map(each -> "every=%s keep=%s".formatted(text(each.interval()), text(each.ttl())));
+    stream.ifPresent(time -> report.line("  changes kept for " + time));
+    cold.ifPresent(time -> report.line("  cold after " + time));
+    schedule.ifPresent(text -> report.line("  snapshots " + text));
     return report
+        .field("change_stream", stream.orElse(null))
+        .field("cold_after", cold.orElse(null))
+        .field("snapshots", schedule.orElse(null))
         .field("row_deletion_policy", table.rowPolicy().orElse(null))
         .field("parent", table.parent().map(Parent::table).orElse(null))
         .field("separator", table.parent().map(Parent::separator).orElse(null))
         .parts("hooks", table.hooks().stream().map(Policies::describe).toList());
+  }
+
+  private static String text(Duration time) {
+    return Unit.format(time.toMillis());
   }
 
   static Report describe(Family family) {

@@ -30,8 +30,12 @@ abstract class ReportingCommand implements Callable<Integer> {
   }
 
   final void print(Report report) throws IOException {
+    print(json ? report.json() : report.text());
+  }
+
+  final void print(String text) throws IOException {
     PrintWriter out = spec.commandLine().getOut();
-    out.print(json ? report.json() : report.text());
+    out.print(text);
     if (out.checkError()) {
       throw new IOException("Standard output is closed or full, so the rest is not printed.");
     }

@@ -82,12 +82,17 @@ public final class StatusCommand extends StoreCommand {
             .flatMap(tablet -> Stream.ofNullable(tablet.families().get(family.name())))
             .toList();
     long stored = usage.stream().mapToLong(TabletUsage.FamilyUsage::storedBytes).sum();
+    long cold = usage.stream().mapToLong(TabletUsage.FamilyUsage::coldBytes).sum();
     long inMemory = usage.stream().mapToLong(TabletUsage.FamilyUsage::memtableBytes).sum();
     return Policies.describe(family)
         .line(
-            "  %s in files, %s in memtables"
-                .formatted(Display.count(stored, "byte"), Display.count(inMemory, "byte")))
+            "  %s in files%s, %s in memtables"
+                .formatted(
+                    Display.count(stored, "byte"),
+                    cold == 0 ? "" : " (" + Display.count(cold, "byte") + " cold)",
+                    Display.count(inMemory, "byte")))
         .field("stored_bytes", stored)
+        .field("cold_bytes", cold)
         .field("memtable_bytes", inMemory);
   }
 

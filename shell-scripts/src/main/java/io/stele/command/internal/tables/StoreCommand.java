@@ -55,4 +55,11 @@ abstract class StoreCommand extends ReportingCommand {
     }
     return settings;
   }
+
+  /** Writes over the last such line. */
+  static void progress(String text) {
+    if (Boolean.getBoolean("stele.terminal")) {
+      System.err.print("\r\033[K" + Display.oneLine(text));
+    }
+  }
 }

@@ -2,7 +2,11 @@ package io.stele.command.internal.tables;
 
 import io.stele.engine.Schema;
 import io.stele.engine.Store;
+import io.stele.engine.internal.text.Unit;
 import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Parameters;
 
 /** A command whose first argument is a table. */
@@ -12,6 +16,11 @@ abstract class TableCommand extends StoreCommand {
 
   final String table() {
     return Names.table(typed);
+  }
+
+  /** Reads a time such as {@code 7d}, given in one word or several. It is null for {@code off}. */
+  static @Nullable Duration time(String what, List<String> words) {
+    return Unit.parse(what, String.join(" ", words)).orElse(null);
   }
 
   /** Changes the table's schema, and prints it as it then is. */

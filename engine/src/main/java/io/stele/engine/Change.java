@@ -1,0 +1,104 @@
+package io.stele.engine;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+
+/**
+ * What one commit did to one row. A commit of several rows, or of more than 1 MiB in a row, is
+ * several changes with one commit time.
+ *
+ * @param tag the {@linkplain Batch#tag transaction tag}; {@code RowDeletionPolicy} for a sweep
+ * @param edits in their order, each with the timestamp that it was given
+ * @param purged the delete markers that a compaction has dropped, along with the puts that they
+ *     hid. They no longer hide later puts with older timestamps.
+ */
+public record Change(
+    byte[] row,
+    Kind kind,
+    String tag,
+    long commitTime,
+    List<Edit> edits,
+    List<Edit> purged,
+    String token)
+    implements ChangeEvent {
+  /** Who made a change. */
+  public enum Kind {
+    USER,
+    GARBAGE_COLLECTION,
+    ROW_POLICY
+  }
+
+  /** Returns whether the store made the change by itself. No tag of a user's makes this true. */
+  public boolean isSystemTransaction() {
+    return kind != Kind.USER;
+  }
+
+  /**
+   * Makes the same change, atomically, in a table with the same families. Doing so again from any
+   * earlier token ends in the same content.
+   */
+  public void applyTo(Store store, String table) throws IOException {
+    store.update(
+        (view, batch) -> {
+          edits.forEach(
+              edit ->
+                  batch.add(
+                      new Edit(
+                          table,
+                          row,
+                          edit.family(),
+                          edit.qualifier(),
+                          edit.kind(),
+                          edit.timestamp(),
+                          edit.ttl(),
+                          edit.value())));
+          for (String family : purged.stream().map(Edit::family).distinct().toList()) {
+            purge(view, batch, table, family);
+          }
+          return batch;
+        });
+  }
+
+  /** No edit removes a marker alone, so the rest of the row is written again. */
+  private void purge(View view, Batch batch, String table, String family) throws IOException {
+    Map<ByteBuffer, List<Edit>> byColumn =
+        purged.stream()
+            .filter(marker -> marker.family().equals(family))
+            .collect(Collectors.groupingBy(marker -> ByteBuffer.wrap(marker.qualifier())));
+    List<Edit> unqualified = byColumn.getOrDefault(ByteBuffer.allocate(0), List.of());
+    batch.eraseFamily(table, row, family);
+    Cursor cursor = view.cursor(table, family, new Read().row(row).raw(true));
+    for (Cell cell = cursor.next(); cell != null; cell = cursor.next()) {
+      if (!goes(cell, unqualified)
+          && !goes(cell, byColumn.getOrDefault(ByteBuffer.wrap(cell.qualifier()), List.of()))) {
+        batch.add(
+            new Edit(
+                table,
+                row,
+                family,
+                cell.qualifier(),
+                cell.kind(),
+                cell.timestamp(),
+                cell.ttl(),
+                cell.value()));
+      }
+    }
+  }
+
+  private static boolean goes(Cell cell, List<Edit> markers) {
+    for (Edit marker : markers) {
+      boolean upTo =
+          marker.kind() == CellKind.DELETE_FAMILY || marker.kind() == CellKind.DELETE_COLUMN;
+      if ((marker.kind().isFamilyWide() || marker.qualifier().length == cell.qualifierLength())
+          && (cell.timestamp() == marker.timestamp()
+              ? cell.kind() == CellKind.PUT || cell.kind() == marker.kind()
+              : cell.kind() == CellKind.PUT && upTo && cell.timestamp() < marker.timestamp())) {
+        return true;
+      }
+    }
+    return false;
+  }
+}

@@ -1,0 +1,184 @@
+package io.stele.engine.internal.backup;
+
+import static java.util.Objects.requireNonNull;
+
+import io.stele.engine.BackupInfo;
+import io.stele.engine.Restored;
+import io.stele.engine.StoreException;
+import io.stele.engine.TableSchema;
+import io.stele.engine.internal.catalog.Catalog;
+import io.stele.engine.internal.catalog.Draft;
+import io.stele.engine.internal.catalog.StoredFamily;
+import io.stele.engine.internal.catalog.Table;
+import io.stele.engine.internal.catalog.Tablet;
+import io.stele.engine.internal.crypto.UserKey;
+import io.stele.engine.internal.io.Disk;
+import io.stele.engine.internal.maintenance.Compactor;
+import io.stele.engine.internal.maintenance.Encryptor;
+import io.stele.engine.internal.maintenance.Errands;
+import io.stele.engine.internal.maintenance.Flusher;
+import io.stele.engine.internal.maintenance.Output;
+import io.stele.engine.internal.maintenance.Progress;
+import io.stele.engine.internal.maintenance.Workshop;
+import io.stele.engine.internal.state.StoreView;
+import io.stele.engine.internal.state.Writer;
+import io.stele.engine.internal.tablet.FileInfo;
+import io.stele.engine.internal.tablet.FileName;
+import io.stele.engine.internal.tablet.TabletFiles;
+import io.stele.engine.internal.tablet.TabletWriter;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** Takes and restores backups. Files are copied as they are, so neither decodes a cell. */
+public record Backups(
+    Workshop shop,
+    Writer writer,
+    Flusher flusher,
+    Compactor compactor,
+    Encryptor encryptor,
+    Errands errands) {
+  public BackupInfo take(String tableName, Path given) throws IOException {
+    Path path = given.toAbsolutePath();
+    shop.follower().catalog().table(tableName);
+    if (Files.exists(path)) {
+      throw new StoreException(path + " exists already. Choose another name, or delete it first.");
+    }
+    if (!Files.isDirectory(requireNonNull(path.getParent()))) {
+      throw new StoreException("There is no directory " + path.getParent() + " to hold the backup");
+    }
+    while (true) {
+      encryptor.finish();
+      Flusher.Frozen frozen = flusher.flushExactly(writer);
+      try (StoreView view = frozen.files()) {
+        Table table = view.catalog().table(tableName);
+        Table then = frozen.cut().catalog().table(tableName);
+        if (table.info().id() == then.info().id()
+            && List.copyOf(table.families()).equals(List.copyOf(then.families()))
+            && table.schema().equals(then.schema())
+            && Encryptor.inClear(view.catalog()).isEmpty()) {
+          return errands.run(
+              () ->
+                  write(
+                      path,
+                      view.catalog().only(table, frozen.cut().time()),
+                      view.catalog().userKey()));
+        }
+      }
+    }
+  }
+
+  private BackupInfo write(Path path, Catalog manifest, @Nullable UserKey key) throws IOException {
+    TabletFiles files = shop.parts().files();
+    if (!manifest.coldFiles().isEmpty() && !files.cold().exists()) {
+      throw files.cold().missing();
+    }
+    try {
+      return BackupFile.write(
+              path, manifest, key, files, (bytes, offset, length) -> errands.check())
+          .info();
+    } catch (IOException e) {
+      throw Disk.cannotWrite(path, e);
+    }
+  }
+
+  public Restored restore(Path path, String name) throws IOException {
+    BackupFile backup = BackupFile.open(path.toAbsolutePath(), shop.parts().catalogFile());
+    TableSchema old = backup.table().schema();
+    TableSchema schema = shop.hooks().forCopy(shop.hooks().withoutMissing(old)).withName(name);
+    // Before the copying, so that a name that is taken is refused at once.
+    Draft trial = new Draft(shop.follower().catalog(), 0, 0);
+    trial.addTable(trial.newTable(schema, List.of()));
+    if (backup.key() != null && !trial.base().isEncrypted() && trial.base().tables().isEmpty()) {
+      backup.check();
+      encryptor.encrypt(backup.key());
+    }
+    // The cold directory must not move under new files.
+    boolean installed =
+        backup.manifest().coldFiles().isEmpty()
+            ? errands.run(() -> install(backup, schema, bytes -> errands.check()))
+            : compactor.alone(progress -> install(backup, schema, progress));
+    if (!installed) {
+      throw new StoreException(
+          "Nothing was restored: the store was encrypted meanwhile. Restore again.");
+    }
+    SortedMap<String, String> dropped = new TreeMap<>(old.attributes());
+    dropped.keySet().removeAll(schema.attributes().keySet());
+    return new Restored(backup.info(), Collections.unmodifiableSortedMap(dropped));
+  }
+
+  private boolean install(BackupFile backup, TableSchema schema, Progress progress)
+      throws IOException {
+    try (StoreView view = shop.follower().filesView();
+        Output output = new Output(shop, view, progress)) {
+      // The other store's log positions become negative, and so come before every write here.
+      long shift = backup.manifest().floor();
+      Map<FileName, FileInfo> copies = new HashMap<>();
+      long offset = backup.start();
+      for (FileInfo file : backup.files()) {
+        FileInfo copy =
+            view.catalog().isEncrypted() && file.seal() == null
+                ? encrypt(backup, file, offset, output, progress)
+                : extract(backup, file, offset, output, progress);
+        copies.put(file.name(), copy.withSequenceOffset(file.sequenceOffset() - shift));
+        offset += file.length();
+      }
+      Table table = backup.table();
+      for (StoredFamily family : table.families()) {
+        table =
+            table.mapSlices(
+                family.name(),
+                slice -> slice.copied(requireNonNull(copies.get(slice.file().name())), shift));
+      }
+      List<Tablet> tablets = table.tablets();
+      return writer.exclusively(
+          () ->
+              output.install(
+                  draft -> {
+                    draft.addTable(draft.newTable(schema, tablets));
+                    return true;
+                  }));
+    } catch (StoreException e) {
+      try {
+        shop.reclaimer().run();
+      } catch (IOException also) {
+        e.addSuppressed(also);
+      }
+      throw e;
+    }
+  }
+
+  private FileInfo extract(
+      BackupFile backup, FileInfo file, long offset, Output output, Progress progress)
+      throws IOException {
+    FileName name = output.newName(file.name().tier());
+    backup.extract(
+        file,
+        offset,
+        shop.parts().files().placeFor(name),
+        (bytes, from, length) -> progress.report(length));
+    return file.copiedTo(name, 0);
+  }
+
+  private static FileInfo encrypt(
+      BackupFile backup, FileInfo file, long offset, Output output, Progress progress)
+      throws IOException {
+    try (TabletWriter out = output.create(file.name().tier(), file.rows())) {
+      backup.readCells(
+          file,
+          offset,
+          (cell, sequence) -> {
+            progress.report(cell.valueLength());
+            out.add(cell, sequence);
+          });
+      return out.finish().orElseThrow();
+    }
+  }
+}

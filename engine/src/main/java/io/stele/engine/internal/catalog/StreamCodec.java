@@ -1,0 +1,44 @@
+package io.stele.engine.internal.catalog;
+
+import io.stele.engine.internal.io.Decoder;
+import io.stele.engine.internal.io.Encoder;
+import io.stele.engine.internal.tablet.FileInfo;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.function.LongFunction;
+
+/** Stores change streams in the catalog. */
+final class StreamCodec {
+  private StreamCodec() {}
+
+  static void write(Encoder out, StoredStream stream) {
+    stream.start().writeTo(out.i64(stream.id())).varint(stream.families().size());
+    stream.families().forEach((id, name) -> out.varint(id).text(name));
+    out.varint(stream.pieces().size());
+    for (Piece piece : stream.pieces()) {
+      piece.last().writeTo(out).varint(piece.lastTime());
+      out.varint(piece.file() == null ? 0 : piece.file().name().id()).text(piece.gap());
+    }
+  }
+
+  static StoredStream read(Decoder in, LongFunction<FileInfo> files) {
+    long id = in.i64();
+    Mark start = Mark.read(in);
+    Map<Long, String> families = new HashMap<>();
+    for (int left = in.count(); left > 0; left--) {
+      families.put(in.varint(), in.text());
+    }
+    return new StoredStream(
+        id,
+        start,
+        families,
+        SchemaCodec.readList(
+            in,
+            () -> {
+              Mark last = Mark.read(in);
+              long time = in.varint();
+              long file = in.varint();
+              return new Piece(last, time, file == 0 ? null : files.apply(file), in.text());
+            }));
+  }
+}

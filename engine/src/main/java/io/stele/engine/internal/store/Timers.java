@@ -1,0 +1,111 @@
+package io.stele.engine.internal.store;
+
+import io.stele.engine.SnapshotInfo;
+import io.stele.engine.SnapshotSchedule;
+import io.stele.engine.internal.catalog.Draft;
+import io.stele.engine.internal.catalog.Snapshot;
+import io.stele.engine.internal.catalog.StoredStream;
+import io.stele.engine.internal.catalog.Table;
+import java.io.IOException;
+import java.time.Instant;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+
+/**
+ * Background work that only the clock brings about: changes and snapshots expire, and schedules
+ * fall due.
+ */
+record Timers(Engine engine) {
+  /** The attribute that marks a snapshot as one of a schedule. */
+  private static final String SCHEDULED = "stele.scheduled";
+
+  private static final DateTimeFormatter STAMP =
+      DateTimeFormatter.ofPattern("uuuuMMdd'T'HHmmss'Z'", Locale.ROOT).withZone(ZoneOffset.UTC);
+
+  /**
+   * Drops the pieces of streams that are past their retention. A compaction may still need to read
+   * them, so none may run.
+   */
+  boolean trimStreams() throws IOException {
+    return trim(draft())
+        && engine.compactor.tryAlone(progress -> engine.committer.commit(this::trim));
+  }
+
+  /** Takes the snapshots that are due, and then drops those that have expired. */
+  void keepSnapshots() throws IOException {
+    if (takeSnapshots(draft())) {
+      engine.flush();
+      engine.changeSchema(this::takeSnapshots);
+    }
+    if (dropSnapshots(draft())) {
+      engine.changeSchema(this::dropSnapshots);
+    }
+  }
+
+  /** Returns a draft on which to try a change, so that finding nothing to do takes no lock. */
+  private Draft draft() throws IOException {
+    return new Draft(engine.follower.catalog(), engine.parts.clock().getAsLong(), 0);
+  }
+
+  private boolean trim(Draft draft) throws IOException {
+    boolean any = false;
+    for (Map.Entry<String, StoredStream> each : draft.base().streams().entrySet()) {
+      long oldest =
+          draft.time()
+              - draft.base().table(each.getKey()).schema().changeStream().orElseThrow().toMillis();
+      if (each.getValue().startsBefore(oldest)) {
+        draft.changeStream(each.getKey(), stream -> stream.since(oldest));
+        any = true;
+      }
+    }
+    return any;
+  }
+
+  private boolean takeSnapshots(Draft draft) throws IOException {
+    boolean any = false;
+    for (Table table : draft.base().tables().values()) {
+      SnapshotSchedule schedule = table.schema().snapshotSchedule().orElse(null);
+      if (schedule != null
+          && draft.base().snapshots().values().stream()
+              .map(Snapshot::info)
+              .noneMatch(info -> isRecent(info, table, schedule, draft.time()))) {
+        // HBase allows no colon in a snapshot's name. The id keeps names apart that then look
+        // alike.
+        String stem =
+            table.name().contains(":")
+                ? table.name().replace(':', '_') + "." + table.info().id()
+                : table.name();
+        draft.addSnapshot(
+            stem + "-" + STAMP.format(Instant.ofEpochMilli(draft.time())),
+            table,
+            Map.of(SCHEDULED, "true"),
+            schedule.ttl());
+        any = true;
+      }
+    }
+    return any;
+  }
+
+  private static boolean isRecent(
+      SnapshotInfo snapshot, Table table, SnapshotSchedule schedule, long now) {
+    return snapshot.attributes().containsKey(SCHEDULED)
+        && snapshot.schema().name().equals(table.name())
+        && Math.abs(now - snapshot.createdTime()) < schedule.interval().toMillis();
+  }
+
+  private boolean dropSnapshots(Draft draft) throws IOException {
+    List<String> expired =
+        draft.base().snapshots().values().stream()
+            .map(Snapshot::info)
+            .filter(info -> info.expireTime() <= draft.time())
+            .map(SnapshotInfo::name)
+            .toList();
+    for (String name : expired) {
+      draft.dropSnapshot(name);
+    }
+    return !expired.isEmpty();
+  }
+}

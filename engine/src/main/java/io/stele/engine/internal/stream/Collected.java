@@ -1,0 +1,219 @@
+package io.stele.engine.internal.stream;
+
+import static java.util.Objects.requireNonNull;
+
+import io.stele.engine.Batch;
+import io.stele.engine.internal.catalog.Catalog;
+import io.stele.engine.internal.catalog.Mark;
+import io.stele.engine.internal.catalog.Piece;
+import io.stele.engine.internal.catalog.StoredFamily;
+import io.stele.engine.internal.catalog.StoredStream;
+import io.stele.engine.internal.cell.Entry;
+import io.stele.engine.internal.cell.RowKey;
+import io.stele.engine.internal.cell.RowRange;
+import io.stele.engine.internal.log.Origin;
+import io.stele.engine.internal.state.Committer;
+import io.stele.engine.internal.state.Follower;
+import io.stele.engine.internal.state.Parts;
+import io.stele.engine.internal.state.StoreView;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The changes that one major compaction adds to a stream.
+ *
+ * <p>It sees only what was written before its replay floor, but its changes come after all writes
+ * so far. A later write with an old timestamp would fall to them in a reader's copy, though not in
+ * the table. So such a write, and all that follow it in its row, are stated again at the end.
+ */
+public final class Collected implements Removals, Closeable {
+  private static final int SLOTS = 1 << 16;
+  private static final long UNTOUCHED = -1;
+
+  private final Parts parts;
+  private final Follower follower;
+  private final String table;
+  private final StoredFamily family;
+  private final RowRange range;
+  private final long streamId;
+  private final long floor;
+  private final ChangeFile out;
+
+  /**
+   * By a row's hash, the highest timestamp that the changes reach. Rows that share a slot only have
+   * more stated again.
+   */
+  private final long[] reach = new long[SLOTS];
+
+  private boolean any;
+
+  // The newest and the oldest of the puts that have just been dropped from one column.
+  private @Nullable Entry newest;
+  private long oldest;
+
+  /** Up to where later writes have been looked at. */
+  private Mark checked;
+
+  private boolean uncarried;
+
+  /**
+   * Starts the changes to a range of a family, as a catalog has its files. The table must have a
+   * stream.
+   */
+  public Collected(
+      Parts parts,
+      Follower follower,
+      Catalog catalog,
+      String table,
+      StoredFamily family,
+      RowRange range,
+      ChangeFile.Maker maker) {
+    this.parts = parts;
+    this.follower = follower;
+    this.table = table;
+    this.family = family;
+    this.range = range;
+    streamId = requireNonNull(catalog.streams().get(table)).id();
+    floor = catalog.floor();
+    checked = Mark.at(floor);
+    out = new ChangeFile(maker);
+    Arrays.fill(reach, UNTOUCHED);
+  }
+
+  @Override
+  public void dropped(Entry put) throws IOException {
+    if (newest == null
+        || !newest.sameColumn(put)
+        || !Arrays.equals(newest.sharedRow(), put.sharedRow())) {
+      kept();
+      newest = put;
+    }
+    oldest = put.timestamp();
+    any = true;
+  }
+
+  @Override
+  public void kept() throws IOException {
+    Entry first = newest;
+    newest = null;
+    if (first != null) {
+      Batch erase =
+          new Batch()
+              .eraseColumn(
+                  table,
+                  first.sharedRow(),
+                  family.name(),
+                  first.qualifier(),
+                  oldest,
+                  first.timestamp() + 1);
+      add(Origin.COLLECTION, Entry.of(erase.edits().get(0)), first.timestamp());
+    }
+  }
+
+  @Override
+  public void replaced(Entry put) throws IOException {
+    kept();
+    // Any later write to the row may have removed it.
+    add(Origin.COLLECTION, put, Long.MAX_VALUE);
+  }
+
+  @Override
+  public void purged(Entry marker) throws IOException {
+    kept();
+    add(Origin.PURGE, marker, marker.timestamp());
+  }
+
+  private void add(Origin origin, Entry cell, long upTo) throws IOException {
+    any = true;
+    reach[slot(cell)] = Math.max(reach[slot(cell)], upTo);
+    out.grouper.add(0, 0, origin, "", family.id(), cell);
+    out.drain();
+  }
+
+  private static int slot(Entry cell) {
+    return new RowKey(cell.sharedRow()).hashCode() & (SLOTS - 1);
+  }
+
+  public boolean isEmpty() {
+    return !any;
+  }
+
+  /** Looks at the writes so far. Once more under the writer lock, it has seen them all. */
+  public void catchUp(Runnable beat) throws IOException {
+    kept();
+    try (StoreView view = follower.view()) {
+      StoredStream stream = view.catalog().streams().get(table);
+      while (stream != null && stream.id() == streamId && checked.position() < view.end()) {
+        Logged logged = Logged.read(view, parts.files(), stream, checked, view.end());
+        for (StoredChange change : logged.changes()) {
+          for (StoredChange.Part part : change.cells()) {
+            check(part);
+          }
+        }
+        checked = logged.next();
+        beat.run();
+      }
+    }
+  }
+
+  private void check(StoredChange.Part part) throws IOException {
+    Entry cell = part.cell();
+    if (part.familyId() == family.id()
+        && range.contains(cell.sharedRow())
+        && (cell.kind().isErase()
+            ? reach[slot(cell)] == Long.MAX_VALUE
+            : cell.timestamp() <= reach[slot(cell)])) {
+      // Under write order, a put that is made twice can push a live version out.
+      uncarried |= family.family().writeOrder();
+      add(Origin.COLLECTION, cell, Long.MAX_VALUE);
+    }
+  }
+
+  /**
+   * Completes the file, and returns the change that adds it to the stream. Both need the writer
+   * lock.
+   */
+  public Committer.Change finish(Runnable beat) throws IOException {
+    catchUp(beat);
+    Piece written = out.finish().orElseThrow();
+    long time;
+    try (StoreView view = follower.view()) {
+      time = Math.max(view.time(), view.lastCommitTime());
+    }
+    return draft -> {
+      StoredStream stream = draft.base().streams().get(table);
+      if (stream == null
+          || stream.id() != streamId
+          || stream.pieces().stream().anyMatch(piece -> mayBeLoad(piece, draft.base()))) {
+        return false;
+      }
+      draft.raiseTime(time);
+      if (uncarried) {
+        draft.addGap(
+            table, "a write with an old timestamp raced a compaction of family " + family.name());
+      } else {
+        draft.changeStream(
+            table,
+            old ->
+                old.with(new Piece(draft.place(written.last().index()), time, written.file(), "")));
+      }
+      return true;
+    };
+  }
+
+  /**
+   * Loaded cells cannot be stated again. A compaction that starts anew has them among its inputs.
+   */
+  private boolean mayBeLoad(Piece piece, Catalog now) {
+    return piece.file() == null
+        && piece.last().position() > floor
+        && piece.last().position() <= now.floor();
+  }
+
+  @Override
+  public void close() throws IOException {
+    out.close();
+  }
+}

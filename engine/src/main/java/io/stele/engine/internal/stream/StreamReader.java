@@ -1,0 +1,270 @@
+package io.stele.engine.internal.stream;
+
+import static java.util.Objects.requireNonNull;
+
+import io.stele.engine.Change;
+import io.stele.engine.ChangeEvent;
+import io.stele.engine.ChangeQuery;
+import io.stele.engine.ChangeReader;
+import io.stele.engine.Edit;
+import io.stele.engine.Heartbeat;
+import io.stele.engine.StoreException;
+import io.stele.engine.StreamGapException;
+import io.stele.engine.internal.catalog.Catalog;
+import io.stele.engine.internal.catalog.Mark;
+import io.stele.engine.internal.catalog.Piece;
+import io.stele.engine.internal.catalog.StoredStream;
+import io.stele.engine.internal.cell.Entry;
+import io.stele.engine.internal.log.Origin;
+import io.stele.engine.internal.process.Pause;
+import io.stele.engine.internal.state.Follower;
+import io.stele.engine.internal.state.LogSync;
+import io.stele.engine.internal.state.Parts;
+import io.stele.engine.internal.state.StoreView;
+import io.stele.engine.internal.state.Writer;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** Merges a stream's logged changes with what catalog commits have put between them. */
+public final class StreamReader implements ChangeReader {
+  /** Each look for news may cost the writers an fsync. */
+  private static final long LOOK_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
+
+  /** In a token, stands for the oldest change that is kept when it is used. */
+  private static final Mark OLDEST = Mark.at(0);
+
+  private final Parts parts;
+  private final Follower follower;
+  private final LogSync sync;
+  private final Writer writer;
+  private final String table;
+  private final long streamId;
+  private final boolean bounded;
+  private final Set<Change.Kind> kinds;
+  private final Predicate<String> tags;
+
+  /** Changes that have been read and not yet returned. Each has its place and time. */
+  private final Deque<Map.Entry<Mark, StoredChange>> ready = new ArrayDeque<>();
+
+  private Map<Long, String> families = Map.of();
+
+  /** Where reading goes on after those. */
+  private Mark at;
+
+  /**
+   * Whether the reader still looks for the oldest change that is kept, so that passing one over is
+   * no gap.
+   */
+  private boolean seeking;
+
+  /** Changes from before this time have expired. */
+  private long oldest;
+
+  // As of the last look.
+  private long durableEnd;
+  private long watermark;
+  private long lookedAt = System.nanoTime() - LOOK_NANOS;
+
+  private long durableVersion;
+
+  public StreamReader(
+      Parts parts, Follower follower, LogSync sync, Writer writer, String table, ChangeQuery query)
+      throws IOException {
+    this.parts = parts;
+    this.follower = follower;
+    this.sync = sync;
+    this.writer = writer;
+    this.table = table;
+    bounded = query.isUntilNow();
+    kinds = query.kinds();
+    tags = query.tags();
+    Optional<Token> token = query.token().map(Token::parse);
+    // The catalog first: what a later version adds lies at or after the end that is read next.
+    Catalog catalog = follower.catalog();
+    StoredStream stream = streamIn(catalog);
+    Mark now = new Mark(parts.page().logEnd(), catalog.version() + 1, 0);
+    streamId = stream.id();
+    at = token.map(Token::mark).orElse(query.isFromNow() ? now : OLDEST);
+    seeking = at.equals(OLDEST);
+    if (token.isPresent()
+        && (token.get().streamId() != streamId || at.position() > now.position())) {
+      throw gap(
+          "the token is from another table or store, or from a stream that has been switched off",
+          OLDEST);
+    }
+    look();
+  }
+
+  @Override
+  public ChangeEvent next(Duration wait) throws IOException {
+    long start = System.nanoTime();
+    for (boolean looked = false; ; looked = true) {
+      while (!ready.isEmpty() || read()) {
+        Change change = take();
+        if (change != null) {
+          return change;
+        }
+      }
+      if (bounded || (looked && System.nanoTime() - start >= TimeUnit.NANOSECONDS.convert(wait))) {
+        seeking = false;
+        return new Heartbeat(watermark, token(at));
+      }
+      look();
+    }
+  }
+
+  private void look() throws IOException {
+    Pause.micros(TimeUnit.NANOSECONDS.toMicros(lookedAt + LOOK_NANOS - System.nanoTime()));
+    long time = parts.clock().getAsLong();
+    // A write under way may have taken an earlier time.
+    boolean idle = writer.isIdle();
+    sync.syncAll();
+    durableEnd = parts.page().synced();
+    watermark = idle ? Math.max(watermark, time) : watermark;
+    lookedAt = System.nanoTime();
+  }
+
+  /** Returns the first change that is ready, unless there is none or it is not wanted. */
+  private @Nullable Change take() throws StreamGapException {
+    if (ready.isEmpty()) {
+      return null;
+    }
+    Mark mark = ready.element().getKey();
+    StoredChange change = ready.element().getValue();
+    if (change.origin() == Origin.LOST) {
+      throw gap("a repair could not read part of the log", mark.next());
+    }
+    if (change.time() < oldest && !seeking) {
+      throw expired();
+    }
+    ready.remove();
+    if (change.time() < oldest) {
+      return null;
+    }
+    seeking = false;
+    watermark = Math.max(watermark, change.time());
+    Change.Kind kind =
+        switch (change.origin()) {
+          case USER -> Change.Kind.USER;
+          case ROW_POLICY -> Change.Kind.ROW_POLICY;
+          default -> Change.Kind.GARBAGE_COLLECTION;
+        };
+    if (!kinds.contains(kind) || !tags.test(change.tag())) {
+      return null;
+    }
+    List<Edit> edits = change.cells().stream().map(part -> edit(change.row(), part)).toList();
+    boolean purge = change.origin() == Origin.PURGE;
+    return new Change(
+        change.row(),
+        kind,
+        change.tag(),
+        change.time(),
+        purge ? List.of() : edits,
+        purge ? edits : List.of(),
+        token(mark.next()));
+  }
+
+  private Edit edit(byte[] row, StoredChange.Part part) {
+    Entry cell = part.cell();
+    return new Edit(
+        table,
+        row,
+        requireNonNull(families.get(part.familyId())),
+        cell.qualifier(),
+        cell.kind(),
+        cell.kind().isErase() ? 0 : cell.timestamp(),
+        cell.ttl(),
+        cell.value());
+  }
+
+  /** Moves on by a few changes. Returns false if there is nothing more up to the durable end. */
+  private boolean read() throws IOException {
+    // Taken after that end was read, so its catalog has all that lies before it.
+    try (StoreView view = follower.view()) {
+      StoredStream stream = streamIn(view.catalog());
+      if (stream.id() != streamId) {
+        throw new StreamGapException(
+            table, "it was switched off and on again", new Token(stream.id(), OLDEST).toString());
+      }
+      families = stream.families();
+      oldest =
+          view.time()
+              - view.catalog().table(table).schema().changeStream().orElseThrow().toMillis();
+      if (at.isBefore(stream.start())) {
+        if (!seeking) {
+          throw expired();
+        }
+        at = stream.start();
+      }
+      Piece inserted = stream.first(at, false);
+      long upTo = inserted == null ? durableEnd : Math.min(durableEnd, inserted.last().position());
+      if (at.position() < upTo) {
+        Logged logged = Logged.read(view, parts.files(), stream, at, upTo);
+        if (!logged.gap().isEmpty()) {
+          throw gap(logged.gap(), logged.next());
+        }
+        logged.changes().forEach(change -> ready.add(Map.entry(change.logged(), change)));
+        at = logged.next();
+        return true;
+      }
+      if (inserted == null || inserted.last().position() > durableEnd) {
+        return false;
+      }
+      readInserted(view, inserted);
+      return true;
+    }
+  }
+
+  private void readInserted(StoreView view, Piece piece) throws IOException {
+    Mark last = piece.last();
+    if (last.part() > durableVersion) {
+      // A catalog shows as soon as it is renamed.
+      parts.catalogFile().sync();
+      durableVersion = view.catalog().version();
+    }
+    if (piece.file() == null && !(seeking && piece.lastTime() < oldest)) {
+      throw gap(piece.gap(), last.next());
+    }
+    if (piece.file() == null) {
+      at = last.next();
+      return;
+    }
+    for (StoredChange change :
+        ChangeFile.read(
+            parts.files().get(piece.file()), 0, at.part() == last.part() ? at.index() : 0)) {
+      Mark mark = new Mark(last.position(), last.part(), change.index());
+      ready.add(Map.entry(mark, change.committedAt(piece.lastTime())));
+      at = mark.next();
+    }
+  }
+
+  private StoredStream streamIn(Catalog catalog) throws StoreException {
+    StoredStream stream = catalog.streams().get(catalog.table(table).name());
+    if (stream == null) {
+      throw new StoreException(
+          "Table '" + table + "' has no change stream. Start one with 'stele setchangestream'.");
+    }
+    return stream;
+  }
+
+  private StreamGapException expired() {
+    return gap("the next changes are past its retention", OLDEST);
+  }
+
+  private StreamGapException gap(String cause, Mark resume) {
+    return new StreamGapException(table, cause, token(resume));
+  }
+
+  private String token(Mark mark) {
+    return new Token(streamId, mark).toString();
+  }
+}
