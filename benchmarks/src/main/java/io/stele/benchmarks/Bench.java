@@ -2,6 +2,7 @@ package io.stele.benchmarks;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.Locale;
 import picocli.CommandLine;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
@@ -26,5 +27,13 @@ final class Bench {
 
   String machine() throws IOException {
     return "Machine: " + Machine.describe(parent) + ".";
+  }
+
+  /** Prints a row of a table of results. */
+  @SuppressWarnings("AnnotateFormatMethod")
+  void print(String title, String format, Object... figures) {
+    commandLine()
+        .getOut()
+        .println("| " + title + " | " + String.format(Locale.ROOT, format, figures) + " |");
   }
 }

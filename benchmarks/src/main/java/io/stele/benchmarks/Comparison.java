@@ -38,6 +38,7 @@ import picocli.CommandLine.ScopeType;
       Capacity.class,
       Expiry.class,
       Scaling.class,
+      Services.class,
       Space.class,
       StartUp.class,
       HotPaths.Command.class

@@ -4,7 +4,6 @@ import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ThreadLocalRandom;
@@ -50,7 +49,7 @@ final class Scaling implements Callable<Integer> {
         compare(
             "Gets: two threads against one", () -> few.run(2, seconds), () -> few.run(1, seconds));
         try (HBaseApi large = HBaseApi.stele(scratch.path().resolve("large"))) {
-          print(
+          bench.print(
               "Cost of loading a row, at ten times the data",
               "%.2f×",
               load(large, 10 * rows) / smallLoad);
@@ -61,8 +60,10 @@ final class Scaling implements Callable<Integer> {
               "Cost of a get, at ten times the data",
               () -> few.run(1, seconds),
               () -> many.run(1, seconds));
-          print("Waits for the disk in those rounds", "%,d", Machine.pagesAwaited() - awaited);
-          print("Gets a second on one thread, in the larger store", "%,.0f", many.run(1, seconds));
+          bench.print(
+              "Waits for the disk in those rounds", "%,d", Machine.pagesAwaited() - awaited);
+          bench.print(
+              "Gets a second on one thread, in the larger store", "%,.0f", many.run(1, seconds));
         }
       }
     }
@@ -78,7 +79,7 @@ final class Scaling implements Callable<Integer> {
     double time = Machine.secondsSince(start);
     Machine.awaitIdle(30 * seconds);
     ManagementFactory.getMemoryMXBean().gc();
-    print(
+    bench.print(
         "Load of %,d rows in scattered order".formatted(count),
         "%,.0f a second; then %d MiB of heap",
         count / time,
@@ -120,7 +121,7 @@ final class Scaling implements Callable<Integer> {
                           Rows.put(ThreadLocalRandom.current().nextLong())
                               .setDurability(Durability.FSYNC_WAL)));
       Machine.awaitIdle(5 * seconds);
-      print("Puts a second with `FSYNC_WAL`, on one thread", "%,.0f", puts.run(1, seconds));
+      bench.print("Puts a second with `FSYNC_WAL`, on one thread", "%,.0f", puts.run(1, seconds));
       compare(
           "`FSYNC_WAL`: eight threads against one",
           () -> puts.run(8, seconds),
@@ -136,14 +137,6 @@ final class Scaling implements Callable<Integer> {
       firsts.add(first.measure());
       others.add(second.measure());
     }
-    print(title, "%s", Report.ratios(firsts, others));
-  }
-
-  @SuppressWarnings("AnnotateFormatMethod")
-  private void print(String title, String format, Object... figures) {
-    bench
-        .commandLine()
-        .getOut()
-        .println("| " + title + " | " + String.format(Locale.ROOT, format, figures) + " |");
+    bench.print(title, "%s", Report.ratios(firsts, others));
   }
 }

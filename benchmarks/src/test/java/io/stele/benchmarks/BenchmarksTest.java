@@ -88,6 +88,8 @@ class BenchmarksTest {
             run(
                 "space --rows=100 --weather=../compat-tests/src/test/resources/weather/weather.tsv"))
         .contains("| Weather, 2,922 rows |");
+    assertThat(run("services --rows=100 --seconds=0.01 --rounds=1"))
+        .contains("With a change stream", "Restore, against", "cell read a second");
     assertThat(run("startup --rounds=1")).contains("Warm JVM");
   }
 

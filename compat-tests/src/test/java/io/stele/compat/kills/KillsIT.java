@@ -10,6 +10,8 @@ import io.stele.compat.Launcher;
 import io.stele.compat.kills.CounterHistory.Call;
 import io.stele.engine.Cell;
 import io.stele.engine.Cursor;
+import io.stele.engine.Family;
+import io.stele.engine.Maintenance;
 import io.stele.engine.Read;
 import io.stele.engine.Store;
 import io.stele.engine.View;
@@ -30,6 +32,8 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Kills the processes that work on one store, at random, and checks all that they reported. */
 @Tag("durability")
@@ -42,6 +46,7 @@ class KillsIT {
   private final Random random = new Random(SEED);
   private final List<ChildProcess> running = new ArrayList<>();
   private final List<String[]> reports = new ArrayList<>();
+  private ChildProcess replayer;
   private int started;
   private int kills;
 
@@ -50,23 +55,28 @@ class KillsIT {
     for (ChildProcess worker : running) {
       worker.close();
     }
+    if (replayer != null) {
+      replayer.close();
+    }
+  }
+
+  private static ChildProcess start(Class<?> program, String... arguments) throws IOException {
+    List<String> words =
+        new ArrayList<>(
+            List.of("-Xmx128m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", program.getName()));
+    words.addAll(List.of(arguments));
+    return ChildProcess.start(ChildProcess.java(System.getProperty("java.class.path"), words));
   }
 
   private void startWorkers() throws IOException {
     for (; running.size() < WORKERS; started++) {
       running.add(
-          ChildProcess.start(
-              ChildProcess.java(
-                  System.getProperty("java.class.path"),
-                  List.of(
-                      "-Xmx128m",
-                      "-XX:TieredStopAtLevel=1",
-                      "-XX:+UseSerialGC",
-                      Worker.class.getName(),
-                      directory.toString(),
-                      Integer.toString(started),
-                      Long.toString(random.nextLong()),
-                      Boolean.toString(started % 6 < 2)))));
+          start(
+              Worker.class,
+              directory.toString(),
+              Integer.toString(started),
+              Long.toString(random.nextLong()),
+              Boolean.toString(started % 6 < 2)));
     }
   }
 
@@ -87,18 +97,29 @@ class KillsIT {
         .lines()
         .forEach(line -> reports.add(line.split(" ", -1)));
     running.remove(worker);
+    replayer = worker.equals(replayer) ? null : replayer;
     worker.close();
   }
 
-  @Test
-  void nothingThatWasAcknowledgedIsLostHalvedOrReordered() throws Exception {
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void nothingThatWasAcknowledgedIsLostHalvedOrReordered(boolean services) throws Exception {
     Path root = directory.resolve("stele-data");
-    try (Store store = Stele.open(root)) {
+    try (Store store = Stele.open(root, Worker.options());
+        Store copy = Stele.open(directory.resolve("copy"))) {
       Worker.createTables(store);
+      Replayer.createTables(copy);
+      if (services) {
+        Worker.addServices(store);
+      }
     }
     while (kills < KILLS) {
       startWorkers();
-      ChildProcess victim = running.get(random.nextInt(WORKERS));
+      if (services && replayer == null) {
+        replayer = start(Replayer.class, directory.toString());
+      }
+      ChildProcess victim =
+          services && kills % 4 == 3 ? replayer : running.get(random.nextInt(WORKERS));
       long lines = victim.output().lines().count() + random.nextInt(1, 200);
       await()
           .pollInterval(Duration.ofMillis(5))
@@ -109,11 +130,17 @@ class KillsIT {
         end(worker, true);
       }
     }
+    if (replayer != null) {
+      end(replayer, false);
+    }
     while (!running.isEmpty()) {
       end(running.get(0), false);
     }
-    assertThat(Stele.verify(root)).isEmpty();
-    try (Store store = Stele.open(root);
+    assertThat(Stele.verify(root, Worker.options())).isEmpty();
+    if (services) {
+      checkServices(root);
+    }
+    try (Store store = Stele.open(root, Worker.options());
         View view = store.view()) {
       checkRows(view);
       checkSweeps(view);
@@ -127,13 +154,40 @@ class KillsIT {
                       .isGreaterThanOrEqualTo(Integer.parseInt(report[2])));
     }
     System.out.println(
-        "Kills: "
+        "Kills, services "
+            + services
+            + ": "
             + kills
             + ", calls "
             + reports.stream()
                 .collect(
                     Collectors.groupingBy(
                         report -> report[0], TreeMap::new, Collectors.counting())));
+  }
+
+  private void checkServices(Path root) throws IOException {
+    assertThat(reports("replayed")).isNotEmpty();
+    try (Store store = Stele.open(root, Worker.options());
+        Store copy = Stele.open(directory.resolve("copy"))) {
+      store.maintenance().setAutomatic(Maintenance.Task.SWEEP, false);
+      // The copy has no rule, so only the stream can rid it of the counters' old versions.
+      store.maintenance().compact(Worker.COUNTERS);
+      Replayer.catchUp(store, copy, line -> {});
+      try (View source = store.view();
+          View replayed = copy.view()) {
+        for (String table : Replayer.TABLES) {
+          for (Family family : source.table(table).schema().families()) {
+            assertThat(values(replayed, table, family.name(), ""))
+                .as("seed %d, %s", SEED, table)
+                .isEqualTo(values(source, table, family.name(), ""));
+          }
+        }
+        if (store.schema().table(Worker.RESTORED).isPresent()) {
+          assertThat(values(source, Worker.RESTORED, "f", "z"))
+              .isEqualTo(values(source, Worker.RESTORED, "g", "a"));
+        }
+      }
+    }
   }
 
   private Stream<String[]> reports(String... kinds) {

@@ -17,12 +17,19 @@ import io.stele.engine.TableSchema;
 import io.stele.engine.TabletInfo;
 import io.stele.engine.View;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.security.Key;
+import java.time.Duration;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.Set;
+import javax.crypto.SecretKey;
+import javax.crypto.spec.SecretKeySpec;
+import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.hbase.TableName;
 import org.apache.hadoop.hbase.client.CheckAndMutate;
 import org.apache.hadoop.hbase.client.Connection;
@@ -40,6 +47,7 @@ final class Worker {
   static final String COUNTERS = "counters";
   static final String USERS = "users";
   static final String ORDERS = "orders";
+  static final String RESTORED = "restored";
   static final byte[] Q = Bytes.toBytes("q");
   private static final byte[] F = Bytes.toBytes("f");
 
@@ -66,13 +74,10 @@ final class Worker {
    */
   public static void main(String[] arguments) throws IOException {
     Path directory = Path.of(arguments[0]);
-    try (Store store =
-            Stele.open(
-                directory.resolve("stele-data"),
-                new StoreOptions().memtableBytes(100_000).tabletBytes(300_000));
+    try (Store store = Stele.open(directory.resolve("stele-data"), options());
         Connection connection =
             Boolean.parseBoolean(arguments[3])
-                ? ConnectionFactory.createConnection(LocalStore.configuration(directory))
+                ? ConnectionFactory.createConnection(configuration(directory))
                 : null) {
       Worker worker =
           new Worker(
@@ -83,6 +88,53 @@ final class Worker {
       for (int number = 0; System.in.available() == 0 && number < 1_000_000; number++) {
         System.out.println(worker.step(number));
       }
+    }
+  }
+
+  static StoreOptions options() {
+    return new StoreOptions().memtableBytes(100_000).tabletBytes(300_000).keys(Worker::key);
+  }
+
+  private static SecretKey key(String name) {
+    return new SecretKeySpec(Arrays.copyOf(Bytes.toBytes(name), 32), "AES");
+  }
+
+  /** Gives HBase's API the same keys. */
+  public static final class Keys implements org.apache.hadoop.hbase.io.crypto.KeyProvider {
+    @Override
+    public void init(String parameters) {}
+
+    @Override
+    public Key getKey(String name) {
+      return key(name);
+    }
+
+    @Override
+    public Key[] getKeys(String[] names) {
+      return Arrays.stream(names).map(Worker::key).toArray(Key[]::new);
+    }
+  }
+
+  private static Configuration configuration(Path directory) {
+    Configuration configuration = LocalStore.configuration(directory);
+    configuration.set("hbase.crypto.keyprovider", Keys.class.getName());
+    return configuration;
+  }
+
+  /**
+   * Switches on encryption, change streams and a cold tier. The workers then rotate keys and take
+   * backups too.
+   */
+  static void addServices(Store store) throws IOException {
+    store.maintenance().encrypt("first");
+    store.maintenance().setColdDirectory(store.directory().resolveSibling("cold"));
+    for (String name : Replayer.TABLES) {
+      store
+          .schema()
+          .alterTable(
+              name,
+              table ->
+                  table.withChangeStream(Duration.ofDays(1)).withColdAfter(Duration.ofSeconds(1)));
     }
   }
 
@@ -155,7 +207,7 @@ final class Worker {
     Schema schema = store.schema();
     List<TabletInfo> tablets = schema.table(ROWS).orElseThrow().tablets();
     int tablet = random.nextInt(tablets.size());
-    switch (random.nextInt(9)) {
+    switch (random.nextInt(maintenance.keyName().isPresent() ? 11 : 9)) {
       case 0 -> maintenance.flush();
       case 1 ->
           maintenance.compact(
@@ -186,6 +238,20 @@ final class Worker {
       case 7 -> {
         schema.createSnapshot("snapshot", ROWS, Map.of());
         schema.cloneSnapshot("snapshot", "clone");
+      }
+      case 9 -> {
+        maintenance.encrypt("key " + id + "-" + number);
+        return "rotated";
+      }
+      case 10 -> {
+        Path file = store.directory().resolveSibling(id + ".backup");
+        Files.deleteIfExists(file);
+        store.backup(ROWS, file);
+        if (schema.table(RESTORED).isPresent()) {
+          schema.dropTable(RESTORED);
+        }
+        store.restore(file, RESTORED);
+        return "restored";
       }
       default -> {
         schema.dropSnapshot("snapshot");

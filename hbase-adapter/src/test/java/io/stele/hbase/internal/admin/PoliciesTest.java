@@ -7,9 +7,12 @@ import static org.awaitility.Awaitility.await;
 
 import io.stele.Stele;
 import io.stele.coprocessors.GcRules;
+import io.stele.engine.Change;
+import io.stele.engine.ChangeQuery;
 import io.stele.engine.Family;
 import io.stele.engine.GcRule;
 import io.stele.engine.Store;
+import io.stele.engine.TableSchema;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -276,5 +279,27 @@ class PoliciesTest extends AdminFixture {
                     .isInstanceOf(DoNotRetryIOException.class)
                     .hasMessageContaining(message));
     assertThat(admin.getDescriptor(T)).isEqualTo(before);
+  }
+
+  @Test
+  void streamsTiersAndSchedulesAreTableValues() throws IOException {
+    admin.createTable(
+        table(T)
+            .setValue(" Stele.Change.Stream.Retention", " 2 Days")
+            .setValue("stele.cold.after", "30D")
+            .build());
+    try (Store store = Stele.open(dir)) {
+      TableSchema schema = store.schema().table("t").orElseThrow().schema();
+      assertThat(schema.changeStream()).contains(Duration.ofDays(2));
+      assertThat(schema.coldAfter()).contains(Duration.ofDays(30));
+      put(T, "r");
+      assertThat(((Change) store.changes("t", new ChangeQuery()).next(Duration.ZERO)).edits())
+          .hasSize(2);
+    }
+    assertThatThrownBy(() -> admin.modifyTable(table(T).setValue("stele.cold.after", "30").build()))
+        .hasMessageContaining("stele.cold.after is a time such as");
+    assertThatThrownBy(
+            () -> admin.modifyTable(table(T).setValue("stele.snapshot.interval", "1d").build()))
+        .hasMessageContaining("needs both");
   }
 }

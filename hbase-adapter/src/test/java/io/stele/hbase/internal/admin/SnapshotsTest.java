@@ -2,8 +2,12 @@ package io.stele.hbase.internal.admin;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
+import io.stele.Stele;
+import io.stele.engine.Store;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.Map;
 import java.util.regex.Pattern;
 import org.apache.hadoop.hbase.TableExistsException;
@@ -105,5 +109,20 @@ class SnapshotsTest extends AdminFixture {
     assertThat(admin.listSnapshots())
         .extracting(SnapshotDescription::getName)
         .containsOnly("lasting");
+  }
+
+  @Test
+  void theStoreDropsAnExpiredSnapshotUnaskedOnlyWhileCleanupIsOn() throws IOException {
+    admin.snapshot("s", T, Map.of("TTL", 60L));
+    try (Store store = Stele.open(dir)) {
+      long created = store.schema().snapshots().get(0).createdTime();
+      for (boolean on : new boolean[] {false, true}) {
+        admin.snapshotCleanupSwitch(on, true);
+        assertThat(store.schema().snapshots().get(0).expireTime())
+            .isEqualTo(on ? created + Duration.ofMinutes(31).toMillis() : Long.MAX_VALUE);
+      }
+      EnvironmentEdgeManager.injectEdge(() -> created + Duration.ofMinutes(31).toMillis());
+      await().until(() -> store.schema().snapshots().isEmpty());
+    }
   }
 }
