@@ -26,12 +26,14 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.EnumSet;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -278,6 +280,48 @@ class ReplayTest extends StoreCase {
                   .extracting(Edit::value)
                   .isEqualTo(ByteBuffer.allocate(16).putLong(1).putLong(4).array());
             });
+  }
+
+  @ParameterizedTest
+  @MethodSource("seeds")
+  void underWriteOrderNoDisplacedVersionComesBackInTheCopy(long seed) throws IOException {
+    Random random = new Random(seed);
+    Family ordered =
+        Family.named("f").withWriteOrder(true).withRule(GcRules.parse("maxversions=2"));
+    TableSchema schema =
+        TableSchema.of(
+                "copy",
+                ordered,
+                new Family("g", ordered.rule(), Family.KeepDeleted.NO, true, Map.of()))
+            .withUpkeep(Upkeep.NONE);
+    store.schema().createTable(schema);
+    store
+        .schema()
+        .createTable(
+            schema
+                .withName("source")
+                .withChangeStream(WEEK)
+                .withHook(new NamedHook("meddler", Meddler.class.getName(), 0, Map.of())));
+    for (int step = 0; step < 20; step++) {
+      write(random, 40);
+      store.maintenance().compact("source");
+      replay(new HashSet<>());
+      checkSame("seed " + seed + ", step " + step);
+    }
+  }
+
+  @Test
+  void oldWritesToOtherRowsAreNotStatedAgain() throws IOException {
+    store.schema().createTable(table("t", "maxage=1d").withChangeStream(WEEK));
+    for (String prefix : List.of("flushed", "logged")) {
+      store.maintenance().flush();
+      Batch batch = new Batch();
+      IntStream.range(0, 5000).forEach(row -> batch.put("t", bytes(prefix + row), "f", Q, 5, Q));
+      store.write(batch);
+    }
+    store.maintenance().compact("t", tablet -> true, family -> true, true);
+    assertThat(read("t", new ChangeQuery().kinds(Set.of(Change.Kind.GARBAGE_COLLECTION))))
+        .hasSize(5000);
   }
 
   @Test

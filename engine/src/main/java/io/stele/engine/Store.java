@@ -45,8 +45,8 @@ public interface Store extends AutoCloseable {
 
   /**
    * Makes a new table from a backup, whole or not at all. It has no row deletion policy, parent,
-   * change stream or schedule, and none of the hooks that this process lacks. A store with no
-   * tables takes on an encrypted backup's key.
+   * change stream or schedule, and none of the hooks that this process lacks. An encrypted backup
+   * needs a store that is encrypted, or that has no tables and then takes on its key.
    */
   Restored restore(Path file, String newTable) throws IOException;
 

@@ -5,6 +5,7 @@ import static io.stele.engine.Stores.Q;
 import static io.stele.engine.Stores.T;
 import static io.stele.engine.Stores.bytes;
 import static io.stele.engine.Stores.files;
+import static io.stele.engine.Stores.flip;
 import static io.stele.engine.Stores.put;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -12,8 +13,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 import static org.awaitility.Awaitility.await;
 
+import io.stele.Stele;
 import io.stele.engine.internal.io.Disk;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -263,5 +266,35 @@ class ChangeStreamTest {
     store.write(batch);
     store.maintenance().flush();
     assertThat(from(null).stream().map(change -> change.edits().size())).containsExactly(2, 2, 1);
+  }
+
+  @Test
+  void aReaderThatIsPastWhatARepairLostIsTold(@TempDir Path other) throws IOException {
+    for (int row = 0; row < 10; row++) {
+      put(store, "r" + row, "v");
+    }
+    List<Change> all = from(null);
+    Path killed = Stores.copy(directory, other.resolve("store"));
+    Path segment = files(killed.resolve("log")).get(0);
+    for (int tenth = 2; tenth < 7; tenth++) {
+      flip(segment, Files.size(segment) / 10 * tenth + 5);
+    }
+    Stele.repair(killed);
+    try (Store repaired = Stele.open(killed)) {
+      for (Change change : all) {
+        assertThatThrownBy(() -> Streams.read(repaired, T, new ChangeQuery().from(change.token())))
+            .isInstanceOf(StreamGapException.class)
+            .hasMessageContaining("a repair");
+      }
+    }
+  }
+
+  @Test
+  void heartbeatsGoOnAfterAWriterHasDiedInAWrite() throws IOException {
+    try (Peer peer = Peer.start(directory)) {
+      assertThat(peer.ask("hold-writer-lock")).isEqualTo("holding");
+    }
+    assertThat(((Heartbeat) store.changes(T, new ChangeQuery()).next(Duration.ZERO)).time())
+        .isEqualTo(clock.get());
   }
 }

@@ -23,6 +23,8 @@ import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ColdTierTest {
   private static final long DAY = Duration.ofDays(1).toMillis();
@@ -163,7 +165,7 @@ class ColdTierTest {
       store.maintenance().setColdDirectory(cold);
       store.maintenance().compact(T);
       store.maintenance().setColdDirectory(directory.resolve("new"));
-      assertThat(files(cold)).containsExactly(cold.resolve("owner"));
+      assertThat(cold).isEmptyDirectory();
       checkContent(store);
     }
   }
@@ -178,5 +180,29 @@ class ColdTierTest {
       checkContent(target);
       assertThat(usage(target).coldBytes()).isPositive();
     }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"", "\0\0\0", "cold"})
+  void aRepairNeverGivesUpColdFilesBecauseTheirLocationIsLost(String location) throws IOException {
+    Files.createDirectory(root.resolve("cold"));
+    Files.writeString(root.resolve("cold.location"), location);
+    assertThatThrownBy(() -> Stele.repair(root)).hasMessageContaining("setcolddir");
+    Files.delete(root.resolve("cold.location"));
+    assertThatThrownBy(() -> Stele.repair(root)).hasMessageContaining("setcolddir");
+    try (Store store = open(root)) {
+      store.maintenance().setColdDirectory(cold);
+      checkContent(store);
+    }
+  }
+
+  @Test
+  void anotherStoreAtTheSamePathsLeavesTheFilesAlone() throws IOException {
+    List<Path> before = files(cold);
+    Files.move(root, directory.resolve("away"));
+    open(root).close();
+    Files.writeString(root.resolve("cold.location"), cold.toString());
+    open(root).close();
+    assertThat(files(cold)).isEqualTo(before);
   }
 }

@@ -31,6 +31,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -143,7 +144,10 @@ class EncryptionTest {
 
   @Test
   void anEncryptionThatWasCutShortGoesOnByItself() throws IOException {
-    try (Store store = Stele.open(root())) {
+    AtomicLong ahead = new AtomicLong();
+    try (Store store =
+        Stele.open(
+            root(), new StoreOptions().clock(() -> System.currentTimeMillis() + ahead.get()))) {
       fill(store);
       Files.delete(root().resolveSibling("backup"));
       store.maintenance().flush();
@@ -154,8 +158,11 @@ class EncryptionTest {
                 throw new IOException("Not now");
               })) {
         assertThatThrownBy(() -> store.maintenance().encrypt("k")).hasMessageContaining("Not now");
-        assertThat(root().resolve("cold")).isNotEmptyDirectory();
+        await()
+            .ignoreException(NoSuchFileException.class)
+            .until(() -> leaks().equals(Set.of("cold")));
       }
+      ahead.set(Duration.ofMinutes(2).toMillis());
       await().ignoreException(NoSuchFileException.class).until(() -> leaks().isEmpty());
       checkContent(store);
     }
@@ -265,6 +272,7 @@ class EncryptionTest {
       store.write(new Batch().put(T, bytes(ROW), F, Q, bytes(VALUE)).fsync());
       Stores.copy(root(), killed);
     }
+    assertThat(files(killed.resolve("log"))).hasSize(1);
     Path segment = files(killed.resolve("log")).get(0);
     byte[] record = Files.readAllBytes(segment);
     for (int offset = 16; offset < record.length; offset++) {
@@ -294,6 +302,18 @@ class EncryptionTest {
         assertThat(values(store, key.apply(number)))
             .isEqualTo(number % 2 == 0 && number < 12_000 ? List.of("" + number) : List.of());
       }
+    }
+  }
+
+  @Test
+  void anEncryptedBackupIsNotRestoredAmongTablesInTheClear() throws IOException {
+    try (Store store = Stores.open(root());
+        Store other = Stores.open(directory.resolve("other"))) {
+      store.maintenance().encrypt("k");
+      store.backup(T, directory.resolve("backup"));
+      assertThatThrownBy(() -> other.restore(directory.resolve("backup"), "u"))
+          .hasMessageContaining("'stele encrypt'");
+      assertThat(other.schema().table("u")).isEmpty();
     }
   }
 }

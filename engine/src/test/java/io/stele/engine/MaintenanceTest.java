@@ -294,4 +294,15 @@ class MaintenanceTest {
       assertThat(store.maintenance().status(T).dueSince()).isEqualTo(clock.get());
     }
   }
+
+  @Test
+  void aFullMemtableIsFlushedWithNoFurtherWrite(@TempDir Path own) throws IOException {
+    try (Store small = Stores.open(own, new StoreOptions().memtableBytes(20_000))) {
+      // Tags count too: the memtable keeps them.
+      for (int row = 0; row < 20; row++) {
+        small.write(new Batch().tag("t".repeat(1000)).put(T, bytes("r" + row), F, Q, Q));
+      }
+      await().until(() -> small.maintenance().usage(T).get(0).families().get(F).files() == 1);
+    }
+  }
 }

@@ -78,7 +78,7 @@ class ServicesDamageTest {
     List<Path> names =
         Stores.allFiles(original).stream()
             .map(original::relativize)
-            .filter(name -> !name.endsWith("reserve") && !name.endsWith("shared"))
+            .filter(name -> !name.getFileName().toString().matches("reserve|shared|owner"))
             .toList();
     assertThat(names.stream().map(name -> name.getName(0).toString()))
         .containsOnly("catalog", "catalog.copy", "cold", "log", "streams", "tablets");

@@ -55,30 +55,30 @@ public record Backups(
       throw new StoreException("There is no directory " + path.getParent() + " to hold the backup");
     }
     while (true) {
-      encryptor.finish();
       Flusher.Frozen frozen = flusher.flushExactly(writer);
+      Catalog manifest;
       try (StoreView view = frozen.files()) {
         Table table = view.catalog().table(tableName);
         Table then = frozen.cut().catalog().table(tableName);
-        if (table.info().id() == then.info().id()
-            && List.copyOf(table.families()).equals(List.copyOf(then.families()))
-            && table.schema().equals(then.schema())
-            && Encryptor.inClear(view.catalog()).isEmpty()) {
-          return errands.run(
-              () ->
-                  write(
-                      path,
-                      view.catalog().only(table, frozen.cut().time()),
-                      view.catalog().userKey()));
+        manifest = view.catalog().only(table, frozen.cut().time());
+        boolean unchanged =
+            table.info().id() == then.info().id()
+                && table.schema().equals(then.schema())
+                && then.families().stream().allMatch(table::has);
+        if (unchanged
+            && (!view.catalog().isEncrypted()
+                || manifest.files().values().stream().allMatch(file -> file.seal() != null))) {
+          return errands.run(() -> write(path, manifest, view.catalog().userKey()));
         }
       }
+      encryptor.finish(manifest.files()::containsKey);
     }
   }
 
   private BackupInfo write(Path path, Catalog manifest, @Nullable UserKey key) throws IOException {
     TabletFiles files = shop.parts().files();
-    if (!manifest.coldFiles().isEmpty() && !files.cold().exists()) {
-      throw files.cold().missing();
+    if (!manifest.coldFiles().isEmpty()) {
+      files.cold().check(manifest.storeId());
     }
     try {
       return BackupFile.write(
@@ -96,7 +96,11 @@ public record Backups(
     // Before the copying, so that a name that is taken is refused at once.
     Draft trial = new Draft(shop.follower().catalog(), 0, 0);
     trial.addTable(trial.newTable(schema, List.of()));
-    if (backup.key() != null && !trial.base().isEncrypted() && trial.base().tables().isEmpty()) {
+    if (backup.key() != null && !trial.base().isEncrypted()) {
+      if (!trial.base().tables().isEmpty()) {
+        throw new StoreException(
+            "Nothing was restored: the backup is encrypted, and this store is not. Run 'stele encrypt' on it first, or restore into a new store.");
+      }
       backup.check();
       encryptor.encrypt(backup.key());
     }

@@ -214,7 +214,11 @@ public final class LogRecord {
 
   /** Adds the record's cells to a memtable. */
   public void applyTo(Memtable memtable) {
-    memtable.keep(position(), commitTime(), bytes);
+    memtable.keep(
+        position(),
+        commitTime(),
+        bytes,
+        origin() == Origin.LOST ? 0 : new Decoder(bytes, HEADER_BYTES).count());
     if (forEachRun(memtable::add) == 0) {
       memtable.noteEmptyRecord();
     }

@@ -272,7 +272,12 @@ public final class Compactor {
       collected.catchUp(lock::beat);
       return writer.exclusively(
           () -> {
-            Committer.Change changes = collected.finish(lock::beat);
+            Committer.Change changes =
+                collected.finish(
+                    () -> {
+                      lock.beat();
+                      writer.beat();
+                    });
             return output.install(draft -> job.replace(draft, outputs) && changes.apply(draft));
           });
     } finally {
@@ -290,6 +295,7 @@ public final class Compactor {
             job.table().name(),
             job.family(),
             job.tablet().range(),
+            job.inputs(),
             () -> output.create(Tier.STREAM, 0))
         : null;
   }

@@ -1,5 +1,7 @@
 package io.stele.engine.internal.maintenance;
 
+import io.stele.engine.ClosedException;
+import io.stele.engine.StoreException;
 import io.stele.engine.internal.catalog.Catalog;
 import io.stele.engine.internal.cell.Entry;
 import io.stele.engine.internal.cell.RowRange;
@@ -8,15 +10,41 @@ import io.stele.engine.internal.crypto.UserKey;
 import io.stele.engine.internal.state.StoreView;
 import io.stele.engine.internal.state.Writer;
 import io.stele.engine.internal.tablet.FileInfo;
+import io.stele.engine.internal.tablet.FileName;
 import io.stele.engine.internal.tablet.TabletWriter;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Encrypts a store, and rotates its keys. Each file has a key of its own, which the catalog holds,
  * so a rotation rewrites no file.
  */
-public record Encryptor(Workshop shop, Writer writer, Flusher flusher, Compactor compactor) {
+public final class Encryptor {
+  private static final Logger LOG = LoggerFactory.getLogger(Encryptor.class);
+
+  private final Workshop shop;
+  private final Writer writer;
+  private final Flusher flusher;
+  private final Compactor compactor;
+  private final Failures<FileName> failures = new Failures<>();
+
+  public Encryptor(Workshop shop, Writer writer, Flusher flusher, Compactor compactor) {
+    this.shop = shop;
+    this.writer = writer;
+    this.flusher = flusher;
+    this.compactor = compactor;
+  }
+
   /**
    * Gives the catalog and the log new keys, then encrypts the files that are still in the clear.
    */
@@ -31,15 +59,37 @@ public record Encryptor(Workshop shop, Writer writer, Flusher flusher, Compactor
                       draft.encryptWith(key);
                       return true;
                     }));
-    finish();
+    Path aside = shop.parts().directory().resolve(Reclaimer.ASIDE);
+    if (Files.exists(aside)) {
+      LOG.warn("The files under {} stay as they are. Delete them if they are in the clear.", aside);
+    }
+    // The log that was in the clear, or under the old key.
+    shop.reclaimer().run();
+    finish(file -> true);
   }
 
-  /** Returns once an encrypted store has no file in the clear. */
-  public void finish() throws IOException {
-    while (inClear(shop.follower().catalog()).isPresent()) {
-      compactor.alone(this::rewriteOne);
+  /**
+   * Encrypts those of some files that are still in the clear. One that fails does not keep the
+   * others so.
+   */
+  public void finish(Predicate<FileName> files) throws IOException {
+    Set<FileName> tried = new HashSet<>();
+    Predicate<FileName> left = files.and(file -> !tried.contains(file));
+    StoreException failure = null;
+    while (inClear(shop.follower().catalog(), left).isPresent()) {
+      int before = tried.size();
+      try {
+        compactor.alone(progress -> rewriteOne(left, tried::add, progress));
+      } catch (StoreException e) {
+        if (e instanceof ClosedException || tried.size() == before) {
+          throw e;
+        }
+        failure = e;
+      }
     }
-    shop.reclaimer().run();
+    if (failure != null) {
+      throw failure;
+    }
   }
 
   /**
@@ -47,23 +97,35 @@ public record Encryptor(Workshop shop, Writer writer, Flusher flusher, Compactor
    * did.
    */
   public boolean resume() throws IOException {
-    return inClear(shop.follower().catalog()).isPresent() && compactor.tryAlone(this::rewriteOne);
+    long now = shop.parts().clock().getAsLong();
+    Predicate<FileName> due = file -> failures.mayTry(file, now);
+    List<FileName> tried = new ArrayList<>();
+    try {
+      return inClear(shop.follower().catalog(), due).isPresent()
+          && compactor.tryAlone(progress -> rewriteOne(due, tried::add, progress));
+    } catch (StoreException e) {
+      tried.forEach(file -> failures.add(file, now, e));
+      throw e;
+    }
   }
 
-  /** Returns a file of an encrypted store that is not. */
-  public static Optional<FileInfo> inClear(Catalog catalog) {
+  private static Optional<FileInfo> inClear(Catalog catalog, Predicate<FileName> among) {
     return catalog.isEncrypted()
-        ? catalog.files().values().stream().filter(file -> file.seal() == null).findFirst()
+        ? catalog.files().values().stream()
+            .filter(file -> file.seal() == null && among.test(file.name()))
+            .findFirst()
         : Optional.empty();
   }
 
-  private boolean rewriteOne(Progress progress) throws IOException {
+  private boolean rewriteOne(
+      Predicate<FileName> among, Consumer<FileName> chosen, Progress progress) throws IOException {
     try (StoreView view = shop.follower().filesView();
         Output output = new Output(shop, view, progress)) {
-      FileInfo old = inClear(view.catalog()).orElse(null);
+      FileInfo old = inClear(view.catalog(), among).orElse(null);
       if (old == null) {
         return false;
       }
+      chosen.accept(old.name());
       try (TabletWriter out = output.create(old.name().tier(), old.rows())) {
         long bytes = 0;
         for (Source in = shop.parts().files().get(old).openRange(RowRange.ALL, false, false);

@@ -82,7 +82,10 @@ public final class Output implements AutoCloseable {
   /** Names a file that the caller writes. */
   public FileName newName(Tier tier) throws IOException {
     if (tier == Tier.COLD) {
-      shop.parts().files().cold().prepare(view.catalog().coldFiles().isEmpty());
+      shop.parts()
+          .files()
+          .cold()
+          .prepare(view.catalog().storeId(), view.catalog().coldFiles().isEmpty());
     }
     FileName name = new FileName(tier, shop.parts().page().newFileId(), view.catalog().version());
     written.add(name);

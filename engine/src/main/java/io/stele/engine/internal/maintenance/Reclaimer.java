@@ -18,6 +18,12 @@ import java.util.concurrent.ConcurrentHashMap;
  * neither the catalog nor any process's view needs.
  */
 public final class Reclaimer {
+  /**
+   * The directory in which each repair gets one of its own for the originals. Only users delete
+   * there.
+   */
+  public static final String ASIDE = "damaged";
+
   private final Parts parts;
   private final Follower follower;
   private final Committer committer;
@@ -108,6 +114,6 @@ public final class Reclaimer {
   /** Returns the files on disk that a catalog does not name. */
   public static List<FileName> unnamed(TabletFiles files, Catalog catalog) throws IOException {
     Set<FileName> named = catalog.files().keySet();
-    return files.list().stream().filter(file -> !named.contains(file)).toList();
+    return files.list(catalog.storeId()).stream().filter(file -> !named.contains(file)).toList();
   }
 }

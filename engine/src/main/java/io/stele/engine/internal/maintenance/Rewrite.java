@@ -14,10 +14,10 @@ import io.stele.engine.internal.read.WriteOrder;
 import io.stele.engine.internal.stream.Removals;
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -159,7 +159,7 @@ final class Rewrite {
         rewriteMarker(cell);
       } else if (!deletes.overwritten(cell)
           && !deletes.hides(cell)
-          && rewritePut(cell, surroundings.versionMarkers ? 0 : newer)) {
+          && rewritePut(cell, surroundings.versionMarkers ? 0 : newer, removals)) {
         newer++;
       }
     }
@@ -197,25 +197,47 @@ final class Rewrite {
         column.add(cell);
       }
     }
-    Set<Entry> displaced = new HashSet<>();
-    if (major) {
-      List<Entry> history = new ArrayList<>(column);
-      history.addAll(familyMarkers);
-      Collection<Entry> live =
-          WriteOrder.replay(history, family.rule().versionLimit(), displaced::add);
-      if (family.keepDeleted() == Family.KeepDeleted.NO) {
-        int newer = 0;
-        for (Entry put : live) {
-          newer += rewritePut(put, newer) ? 1 : 0;
+    if (!major) {
+      for (Entry cell : column) {
+        if (cell.kind() == CellKind.PUT) {
+          rewritePut(cell, 0, removals);
+        } else {
+          emit(cell);
         }
-        return;
       }
+      return;
     }
+    List<Entry> history = new ArrayList<>(column);
+    history.addAll(familyMarkers);
+    Set<Entry> displaced = new HashSet<>();
+    Set<Entry> live =
+        new HashSet<>(WriteOrder.replay(history, family.rule().versionLimit(), displaced::add));
+    boolean keepsDeleted = family.keepDeleted() != Family.KeepDeleted.NO;
+    Set<Long> staying =
+        column.stream()
+            .filter(
+                cell ->
+                    live.contains(cell)
+                        || (keepsDeleted
+                            && cell.kind() == CellKind.PUT
+                            && !displaced.contains(cell)))
+            .map(Entry::timestamp)
+            .collect(Collectors.toSet());
+    int newer = 0;
     for (Entry cell : column) {
-      if (cell.kind() != CellKind.PUT) {
+      if (live.contains(cell)) {
+        newer += rewritePut(cell, keepsDeleted ? 0 : newer, removals) ? 1 : 0;
+      } else if (displaced.contains(cell)) {
+        // In a reader's copy it would come back once the put that displaced it is erased.
+        if (!staying.contains(cell.timestamp())) {
+          removals.dropped(cell);
+        }
+      } else if (keepsDeleted && cell.kind() == CellKind.PUT) {
+        // A new value for a deleted put would bring it to life in that copy.
+        removals.kept();
+        rewritePut(cell, 0, Removals.NONE);
+      } else if (keepsDeleted) {
         emit(cell);
-      } else if (!displaced.contains(cell)) {
-        rewritePut(cell, 0);
       }
     }
   }
@@ -223,13 +245,13 @@ final class Rewrite {
   /** Returns whether the put is live. One that a hook drops counts, or garbage would come back. */
   @SuppressWarnings(
       "ReferenceEquality") // The hooks return the put itself unless its value changed.
-  private boolean rewritePut(Entry put, int newer) throws IOException {
+  private boolean rewritePut(Entry put, int newer, Removals heard) throws IOException {
     if (put.expiredAt(now)) {
       // It still overwrites any put of the same timestamp in an older file.
       if (!major) {
         emit(put);
       } else {
-        removals.dropped(put);
+        heard.dropped(put);
       }
       return false;
     }
@@ -243,13 +265,13 @@ final class Rewrite {
       dueAfter(kept, Math.min(kept.ttl(), family.rule().oldestKept(newer)));
       if (kept == put) {
         emit(put);
-        removals.kept();
+        heard.kept();
       } else {
         write(kept);
-        removals.replaced(kept);
+        heard.replaced(kept);
       }
     } else {
-      removals.dropped(put);
+      heard.dropped(put);
     }
     return true;
   }

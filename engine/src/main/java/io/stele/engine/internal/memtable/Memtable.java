@@ -67,7 +67,7 @@ public final class Memtable {
    * nothing.
    */
   @SuppressWarnings("NonAtomicVolatileUpdate") // There is one writer.
-  public void keep(long position, long commitTime, byte[] record) {
+  public void keep(long position, long commitTime, byte[] record, int tagBytes) {
     if (position > lastKept) {
       int count = recordCount;
       if (count == records.length) {
@@ -76,6 +76,7 @@ public final class Memtable {
       records[count] = record;
       recordCount = count + 1;
       lastKept = position;
+      heapBytes += tagBytes;
     }
     if (commitTime > lastCommitTime) {
       lastCommitTime = commitTime;

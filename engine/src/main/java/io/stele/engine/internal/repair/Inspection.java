@@ -65,9 +65,9 @@ public final class Inspection {
     if (soundCatalog != null) {
       inspectLog();
       Catalog catalog = catalog();
-      if (!catalog.coldFiles().isEmpty() && !files.cold().exists()) {
-        // Its files are not lost, and must not be repaired away.
-        throw files.cold().missing();
+      if (!catalog.coldFiles().isEmpty()) {
+        // The files of a directory that is away are not lost, and must not be repaired away.
+        files.cold().check(catalog.storeId());
       }
       for (FileInfo file : catalog.files().values()) {
         inspect(file, catalog);

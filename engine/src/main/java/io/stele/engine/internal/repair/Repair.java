@@ -11,7 +11,7 @@ import io.stele.engine.internal.io.Disk;
 import io.stele.engine.internal.io.FileWindow;
 import io.stele.engine.internal.log.CommitLog;
 import io.stele.engine.internal.log.LogGap;
-import io.stele.engine.internal.log.Recovery;
+import io.stele.engine.internal.log.SegmentReader;
 import io.stele.engine.internal.maintenance.Reclaimer;
 import io.stele.engine.internal.process.SharedPage;
 import io.stele.engine.internal.tablet.FileInfo;
@@ -21,13 +21,16 @@ import io.stele.engine.internal.tablet.TabletFiles;
 import io.stele.engine.internal.tablet.TabletWriter;
 import io.stele.engine.internal.tablet.Tier;
 import java.io.IOException;
+import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeSet;
 
 /**
  * Rebuilds damaged files from their sound parts, and keeps the originals. No process may have the
@@ -36,8 +39,6 @@ import java.util.Set;
  */
 public record Repair(
     Path directory, CatalogFile catalogFile, CommitLog log, TabletFiles files, long time) {
-  /** The directory in which each repair gets one of its own for the originals. */
-  private static final String ASIDE = "damaged";
 
   /** Repairs the store, and returns what was damaged. */
   public List<Damage> run() throws IOException {
@@ -62,22 +63,14 @@ public record Repair(
       log.segments().stream().map(log::segment).forEach(originals::add);
     }
     setAside(originals, found.damage, catalog.isEncrypted());
-    for (LogGap gap : found.gaps) {
-      gap.fill(log);
-    }
-    // A stream's gap must come after every token that a reader can hold.
-    long end =
-        Recovery.run(
-                log,
-                catalog.floor(),
-                SharedPage.lastSynced(directory),
-                SharedPage.lastSyncFailed(directory),
-                catalog.logSeal())
-            .end();
-    Draft draft = new Draft(catalog, time, end);
+
+    Draft draft = new Draft(catalog, time, durableEnd(catalog, found.gaps));
     long nextFileId = catalog.nextFileId();
     for (Map.Entry<FileInfo, Boolean> each : found.damagedFiles.entrySet()) {
       FileName old = each.getKey().name();
+      if (old.tier() == Tier.COLD) {
+        files.cold().prepare(catalog.storeId(), false);
+      }
       boolean gap = old.tier() == Tier.STREAM && each.getValue();
       draft.replaceFile(
           old,
@@ -86,35 +79,66 @@ public record Repair(
               : rebuild(each.getKey(), new FileName(old.tier(), nextFileId++, catalog.version())),
           files);
     }
+    // A reader may be past what was lost, and then has more than the table.
+    Set<String> harmed =
+        new HashSet<>(
+            found.gaps.stream().anyMatch(gap -> gap.from() < gap.to())
+                ? catalog.tables().keySet()
+                : Set.of());
     found.damage.stream()
         .flatMap(damage -> damage.losses().stream())
         .filter(loss -> loss.snapshot() == null)
-        .map(Damage.Loss::table)
-        .distinct()
-        .forEach(table -> draft.addGap(table, "a repair could not save all of the table's cells"));
+        .forEach(loss -> harmed.add(loss.table()));
+    harmed.forEach(table -> draft.addGap(table, "a repair could not save all that was written"));
     catalogFile.write(draft.build(nextFileId));
     catalogFile.sync();
+    for (LogGap gap : found.gaps) {
+      gap.fill(log);
+    }
     return found.damage();
+  }
+
+  /**
+   * Returns where the log will end once its gaps are filled. A stream's gap goes there, after every
+   * token that a reader can hold.
+   */
+  private long durableEnd(Catalog catalog, List<LogGap> gaps) throws IOException {
+    long end =
+        Math.max(
+            Math.max(catalog.floor(), SharedPage.lastSynced(directory)),
+            gaps.stream().mapToLong(LogGap::to).max().orElse(0));
+    for (long start : new TreeSet<>(log.segments())) {
+      if (start <= end && end < start + Files.size(log.segment(start))) {
+        try (SegmentReader reader = log.read(start, end, Long.MAX_VALUE, catalog.logSeal())) {
+          while (reader.next() != null) {
+            end = reader.position();
+          }
+        }
+        Disk.sync(log.segment(start));
+      }
+    }
+    Disk.sync(log.directory());
+    return end;
   }
 
   /**
    * A link takes no room, and needs no byte of the file to be readable, but cannot reach the cold
    * directory's disk.
    */
-  private void keep(Path original, Path kept) throws IOException {
-    if (original.startsWith(directory)) {
+  private static void keep(Path original, Path kept) throws IOException {
+    try {
       Files.createLink(kept, original);
-      return;
-    }
-    try (FileWindow file = new FileWindow(original)) {
-      Disk.replace(List.of(kept), file::copyTo);
+    } catch (FileSystemException onAnotherDisk) {
+      try (FileWindow file = new FileWindow(original)) {
+        Disk.replace(List.of(kept), file::copyTo);
+      }
     }
   }
 
   /** The report of an encrypted store names no rows. */
   private void setAside(List<Path> originals, List<Damage> damage, boolean encrypted)
       throws IOException {
-    Path all = Disk.createDirectory(directory.resolve(ASIDE));
+    Path all = Disk.createDirectory(directory.resolve(Reclaimer.ASIDE));
     int number = 1;
     while (Files.exists(all.resolve(Integer.toString(number)))) {
       number++;

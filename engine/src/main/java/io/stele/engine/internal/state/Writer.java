@@ -190,9 +190,24 @@ public final class Writer {
             scratch));
   }
 
-  /** Returns whether no process is in the middle of a write. */
-  public boolean isIdle() {
-    return lock.isFree();
+  /**
+   * Returns whether no process is in the middle of a write. One that died there is cleared up
+   * after.
+   */
+  public boolean isIdle() throws IOException {
+    if (lock.isFree()) {
+      return true;
+    }
+    boolean taken = lock.tryLock();
+    if (taken) {
+      lock.unlock();
+    }
+    return taken;
+  }
+
+  /** Tells those who wait that work under {@link #exclusively} makes progress. */
+  public void beat() {
+    lock.beat();
   }
 
   /** Returns whether the next write would seal a memtable. */

@@ -265,7 +265,7 @@ final class Engine {
     }
     try {
       // First, so that flushes which keep failing do not seal more and more memtables.
-      // flusher.flushTo(active.start());
+      flusher.flushTo(active.start());
       if (now - memtableMillis >= filledSince) {
         flush();
       }

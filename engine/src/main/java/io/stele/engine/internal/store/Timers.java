@@ -30,18 +30,31 @@ record Timers(Engine engine) {
    * them, so none may run.
    */
   boolean trimStreams() throws IOException {
-    return trim(draft())
-        && engine.compactor.tryAlone(progress -> engine.committer.commit(this::trim));
+    boolean trimmed =
+        trim(draft())
+            && engine.compactor.tryAlone(
+                progress ->
+                    engine.parts.reserve().isDiskFull()
+                        ? engine.writer.exclusively(() -> engine.committer.commitSchema(this::trim))
+                        : engine.committer.commit(this::trim));
+    if (trimmed) {
+      engine.reclaimer.run();
+    }
+    return trimmed;
   }
 
   /** Takes the snapshots that are due, and then drops those that have expired. */
   void keepSnapshots() throws IOException {
-    if (takeSnapshots(draft())) {
-      engine.flush();
-      engine.changeSchema(this::takeSnapshots);
-    }
-    if (dropSnapshots(draft())) {
-      engine.changeSchema(this::dropSnapshots);
+    try {
+      if (takeSnapshots(draft())) {
+        engine.flush();
+        engine.changeSchema(this::takeSnapshots);
+      }
+    } finally {
+      // On a full disk, this may be what lets the next flush work.
+      if (dropSnapshots(draft())) {
+        engine.changeSchema(this::dropSnapshots);
+      }
     }
   }
 

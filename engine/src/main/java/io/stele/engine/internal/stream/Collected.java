@@ -6,6 +6,7 @@ import io.stele.engine.Batch;
 import io.stele.engine.internal.catalog.Catalog;
 import io.stele.engine.internal.catalog.Mark;
 import io.stele.engine.internal.catalog.Piece;
+import io.stele.engine.internal.catalog.Slice;
 import io.stele.engine.internal.catalog.StoredFamily;
 import io.stele.engine.internal.catalog.StoredStream;
 import io.stele.engine.internal.cell.Entry;
@@ -19,6 +20,7 @@ import io.stele.engine.internal.state.StoreView;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.Arrays;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,6 +32,14 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Collected implements Removals, Closeable {
   private static final int SLOTS = 1 << 16;
+
+  /**
+   * Of the log, about so much is left to be looked at under the writer lock, unless writers outrun
+   * several passes.
+   */
+  private static final long LAST_BYTES = 1 << 20;
+
+  private static final int MOST_PASSES = 8;
   private static final long UNTOUCHED = -1;
 
   private final Parts parts;
@@ -37,6 +47,7 @@ public final class Collected implements Removals, Closeable {
   private final String table;
   private final StoredFamily family;
   private final RowRange range;
+  private final List<Slice> inputs;
   private final long streamId;
   private final long floor;
   private final ChangeFile out;
@@ -69,7 +80,9 @@ public final class Collected implements Removals, Closeable {
       String table,
       StoredFamily family,
       RowRange range,
+      List<Slice> inputs,
       ChangeFile.Maker maker) {
+    this.inputs = inputs;
     this.parts = parts;
     this.follower = follower;
     this.table = table;
@@ -140,8 +153,16 @@ public final class Collected implements Removals, Closeable {
     return !any;
   }
 
-  /** Looks at the writes so far. Once more under the writer lock, it has seen them all. */
+  /** Looks at nearly all writes so far, while writers go on. */
   public void catchUp(Runnable beat) throws IOException {
+    for (int pass = 0;
+        pass < MOST_PASSES && parts.page().logEnd() - checked.position() > LAST_BYTES;
+        pass++) {
+      checkWrites(beat);
+    }
+  }
+
+  private void checkWrites(Runnable beat) throws IOException {
     kept();
     try (StoreView view = follower.view()) {
       StoredStream stream = view.catalog().streams().get(table);
@@ -164,11 +185,22 @@ public final class Collected implements Removals, Closeable {
         && range.contains(cell.sharedRow())
         && (cell.kind().isErase()
             ? reach[slot(cell)] == Long.MAX_VALUE
-            : cell.timestamp() <= reach[slot(cell)])) {
+            : cell.timestamp() <= reach[slot(cell)])
+        && wasRead(cell.sharedRow())) {
       // Under write order, a put that is made twice can push a live version out.
       uncarried |= family.family().writeOrder();
       add(Origin.COLLECTION, cell, Long.MAX_VALUE);
     }
+  }
+
+  private boolean wasRead(byte[] row) throws IOException {
+    for (Slice slice : inputs) {
+      if (slice.range().contains(row)
+          && parts.files().get(slice.file()).openRow(new RowKey(row)) != null) {
+        return true;
+      }
+    }
+    return false;
   }
 
   /**
@@ -176,7 +208,7 @@ public final class Collected implements Removals, Closeable {
    * lock.
    */
   public Committer.Change finish(Runnable beat) throws IOException {
-    catchUp(beat);
+    checkWrites(beat);
     Piece written = out.finish().orElseThrow();
     long time;
     try (StoreView view = follower.view()) {
@@ -184,9 +216,7 @@ public final class Collected implements Removals, Closeable {
     }
     return draft -> {
       StoredStream stream = draft.base().streams().get(table);
-      if (stream == null
-          || stream.id() != streamId
-          || stream.pieces().stream().anyMatch(piece -> mayBeLoad(piece, draft.base()))) {
+      if (stream == null || stream.id() != streamId || wasLoaded(draft.base())) {
         return false;
       }
       draft.raiseTime(time);
@@ -206,10 +236,9 @@ public final class Collected implements Removals, Closeable {
   /**
    * Loaded cells cannot be stated again. A compaction that starts anew has them among its inputs.
    */
-  private boolean mayBeLoad(Piece piece, Catalog now) {
-    return piece.file() == null
-        && piece.last().position() > floor
-        && piece.last().position() <= now.floor();
+  private boolean wasLoaded(Catalog now) throws IOException {
+    return now.table(table).tabletOf(range.from()).slices(family.name()).stream()
+        .anyMatch(slice -> slice.file().sequenceOffset() >= floor);
   }
 
   @Override

@@ -28,22 +28,38 @@ public record ColdDirectory(Path store) {
 
   /** Reads the location anew, since another process may have moved it. */
   public Path path() throws IOException {
-    String text = textOf(store.resolve(LOCATION));
-    return text.isEmpty() || text.contains("\0") ? Tier.COLD.in(store) : store.resolve(text);
+    return Files.exists(store.resolve(LOCATION))
+        ? store.resolve(textOf(store.resolve(LOCATION)).replace('\0', '?'))
+        : Tier.COLD.in(store);
   }
 
   /** Returns whether it is there, and not just a place where its disk should be mounted. */
   public boolean exists() throws IOException {
-    Path path = path();
-    return path.equals(Tier.COLD.in(store))
-        ? Files.isDirectory(path)
-        : Files.exists(path.resolve(OWNER));
+    return Files.exists(path().resolve(OWNER));
   }
 
-  /** Returns whether this store may write and delete there. */
-  boolean isOwn() throws IOException {
-    return exists()
-        && (path().equals(Tier.COLD.in(store)) || ownerOf(path()).equals(store.toString()));
+  /** Throws unless it is there and has the files of this store, or of a copy of it. */
+  public void check(UUID storeId) throws IOException {
+    if (!isOf(path(), storeId)) {
+      throw missing();
+    }
+  }
+
+  private static boolean isOf(Path directory, UUID storeId) throws IOException {
+    return textOf(directory.resolve(OWNER)).startsWith(storeId + " ");
+  }
+
+  /**
+   * Returns whether this store may write and delete there. The default directory names no path: it
+   * is copied with its store.
+   */
+  boolean isOwn(UUID storeId) throws IOException {
+    Path path = path();
+    return isOf(path, storeId) && ownerOf(path).equals(isDefault(path) ? "" : store.toString());
+  }
+
+  private boolean isDefault(Path path) {
+    return path.equals(Tier.COLD.in(store)) && !Files.isSymbolicLink(path);
   }
 
   /** Returns the exception for a directory that does not {@linkplain #exists exist}. */
@@ -51,18 +67,16 @@ public record ColdDirectory(Path store) {
     return new StoreException(
         "The cold directory "
             + path()
-            + " is missing. Mount its disk, or say where it is now with 'stele setcolddir'.");
+            + " is missing, or is another store's. Mount its disk, or say where it is now with 'stele setcolddir'.");
   }
 
   /** Throws unless files may be written there. The first use makes the default directory. */
-  public void prepare(boolean firstUse) throws IOException {
-    if (firstUse && path().equals(Tier.COLD.in(store))) {
-      Disk.createDirectory(path());
+  public void prepare(UUID storeId, boolean firstUse) throws IOException {
+    if (firstUse && isDefault(path()) && !isOf(path(), storeId)) {
+      write(Disk.createDirectory(path()).resolve(OWNER), storeId + " ");
     }
-    if (!exists()) {
-      throw missing();
-    }
-    if (!isOwn()) {
+    check(storeId);
+    if (!isOwn(storeId)) {
       throw new StoreException(
           "The cold directory %s belongs to the store in %s. If that store was moved or copied here, run 'stele setcolddir'."
               .formatted(path(), ownerOf(path())));
@@ -80,16 +94,20 @@ public record ColdDirectory(Path store) {
       throws IOException {
     Path target = claim(given.toAbsolutePath(), storeId);
     Path old = path();
-    boolean own = isOwn();
-    List<FileName> moved =
-        exists() && !Files.isSameFile(old, target) ? TabletFiles.list(Tier.COLD, old) : List.of();
+    boolean moves = isOf(old, storeId) && !Files.isSameFile(old, target);
+    boolean own = isOwn(storeId);
+    List<FileName> moved = moves ? TabletFiles.list(Tier.COLD, old) : List.of();
     for (FileName name : moved) {
       copy(old.resolve(name.toString()), target.resolve(name.toString()), live.get(name), progress);
     }
     Disk.sync(target);
     write(store.resolve(LOCATION), target.toString());
-    for (FileName name : own ? moved : List.<FileName>of()) {
-      Files.deleteIfExists(old.resolve(name.toString()));
+    if (moves && own) {
+      // The mark first, so that the directory is never taken for one that has lost its files.
+      Files.delete(old.resolve(OWNER));
+      for (FileName name : moved) {
+        Files.deleteIfExists(old.resolve(name.toString()));
+      }
     }
   }
 
@@ -132,12 +150,14 @@ public record ColdDirectory(Path store) {
           "A cold directory that is set must lie outside the store, unlike " + target);
     }
     if (Disk.list(target).stream().anyMatch(name -> !name.equals(OWNER + ".new"))) {
-      if (!textOf(target.resolve(OWNER)).startsWith(storeId + " ")) {
+      if (!isOf(target, storeId)) {
         throw new StoreException(
             target + " holds files that are not this store's. Choose an empty or a new directory.");
       }
       Path owner = Path.of(ownerOf(target));
-      if (!owner.equals(store) && new ColdDirectory(owner).path().equals(target)) {
+      if (owner.isAbsolute()
+          && !owner.equals(store)
+          && new ColdDirectory(owner).path().equals(target)) {
         throw new StoreException(
             "%s is in use by the store in %s. Choose a new directory, to which the files will be copied."
                 .formatted(target, owner));

@@ -13,6 +13,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -52,14 +53,15 @@ public final class TabletFiles implements Closeable {
     return new TabletWriter(placeFor(name), name, expectedRows, encrypted ? Seal.random() : null);
   }
 
-  /** Returns where a new file goes, in a directory that survives a power loss. */
+  /**
+   * Returns where a new file goes, in a directory that survives a power loss. The cold one must be
+   * {@linkplain ColdDirectory#prepare prepared}.
+   */
   public Path placeFor(FileName name) throws IOException {
     if (name.tier() == Tier.STREAM) {
       Disk.createDirectory(Tier.STREAM.in(store));
     }
-    if (name.tier() == Tier.COLD) {
-      cold.prepare(false);
-    }
+
     if (name.tier() != Tier.HOT) {
       Disk.sync(store);
     }
@@ -67,10 +69,10 @@ public final class TabletFiles implements Closeable {
   }
 
   /** Returns the store's own files on disk, live or not. */
-  public List<FileName> list() throws IOException {
+  public List<FileName> list(UUID storeId) throws IOException {
     List<FileName> all = new ArrayList<>(list(Tier.HOT, Tier.HOT.in(store)));
     all.addAll(list(Tier.STREAM, Tier.STREAM.in(store)));
-    if (cold.isOwn()) {
+    if (cold.isOwn(storeId)) {
       all.addAll(list(Tier.COLD, cold.path()));
     }
     return all;

@@ -81,10 +81,7 @@ public final class BackupCommands {
                           .formatted(
                               key.equals(TableSchema.ROW_POLICY) ? "the row deletion policy" : key,
                               value)));
-      if (restored.backup().keyName().isPresent() && store.maintenance().keyName().isEmpty()) {
-        report.line(
-            "  This store is not encrypted, so the table is no longer protected. See 'stele encrypt'.");
-      }
+
       print(report.field("dropped", restored.dropped()));
     }
   }
