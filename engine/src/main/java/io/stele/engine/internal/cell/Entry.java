@@ -82,6 +82,14 @@ public final class Entry implements Cell {
         .withValue(edit.value());
   }
 
+  /**
+   * Returns a put with no qualifier at time 0. Its value is the start of an array, and is not
+   * copied.
+   */
+  public static Entry bare(byte[] row, byte[] value, int length) {
+    return new Entry(row, value, 0, 0, 0, length, 0, 0, FOREVER, CellKind.PUT);
+  }
+
   /** Returns a key to seek to: the first possible cell of a column. */
   public static Entry startOf(byte[] qualifier) {
     return key(qualifier, Long.MAX_VALUE, CellKind.ERASE_COLUMN);

@@ -250,7 +250,14 @@ public final class LogRecord {
       sink.add(
           familyId,
           row,
-          new LoggedRun(bytes, in.position() - start, offset, count, commitTime, position + start));
+          new LoggedRun(
+              bytes,
+              in.position() - start,
+              offset,
+              in.position(),
+              count,
+              commitTime,
+              position + start));
     }
     return runs;
   }

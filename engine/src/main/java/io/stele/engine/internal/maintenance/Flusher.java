@@ -12,6 +12,7 @@ import io.stele.engine.internal.catalog.Table;
 import io.stele.engine.internal.cell.Source;
 import io.stele.engine.internal.hook.Passes;
 import io.stele.engine.internal.memtable.Memtable;
+import io.stele.engine.internal.process.Beside;
 import io.stele.engine.internal.process.ProcessLock;
 import io.stele.engine.internal.state.LogSync;
 import io.stele.engine.internal.state.StoreView;
@@ -130,7 +131,14 @@ public final class Flusher {
     long lastCommitTime = sealed.stream().mapToLong(Memtable::lastCommitTime).max().orElseThrow();
     // Any write may have made garbage of a cell in an older file.
     Due due = Due.at(Math.min(view.time(), sealed.get(0).firstCommitTime()));
-    try (Output output = new Output(shop, view, bytes -> beat.run())) {
+    try (Output output = new Output(shop, view, bytes -> beat.run());
+        // Writers wait for flushes, so the streams' files are written meanwhile.
+        Beside<Map<String, Piece>> copying =
+            view.catalog().streams().isEmpty()
+                ? null
+                : new Beside<>(
+                    "stele-stream " + shop.parts().directory(),
+                    () -> copyChanges(view.catalog(), sealed, output, beat))) {
       List<Flushed> flushed = new ArrayList<>();
       for (Table table : view.catalog().tables().values()) {
         for (StoredFamily family : table.families()) {
@@ -161,11 +169,7 @@ public final class Flusher {
           }
         }
       }
-      Map<String, Piece> pieces = new HashMap<>();
-      for (Map.Entry<String, StoredStream> stream : view.catalog().streams().entrySet()) {
-        ChangeFile.flush(sealed, stream.getValue(), () -> output.create(Tier.STREAM, 0), beat)
-            .ifPresent(piece -> pieces.put(stream.getKey(), piece));
-      }
+      Map<String, Piece> pieces = copying == null ? Map.of() : copying.result();
       sync.checkHealthy();
       sync.syncTo(floor);
       // The segment at the floor may be empty, and must exist after a power loss all the same.
@@ -180,6 +184,16 @@ public final class Flusher {
                 && addFiles(draft, flushed, floor, due);
           });
     }
+  }
+
+  private static Map<String, Piece> copyChanges(
+      Catalog catalog, List<Memtable> sealed, Output output, Runnable beat) throws IOException {
+    Map<String, Piece> pieces = new HashMap<>();
+    for (Map.Entry<String, StoredStream> stream : catalog.streams().entrySet()) {
+      ChangeFile.flush(sealed, stream.getValue(), () -> output.create(Tier.STREAM, 0), beat)
+          .ifPresent(piece -> pieces.put(stream.getKey(), piece));
+    }
+    return pieces;
   }
 
   private static Set<Long> streamIds(Catalog catalog) {

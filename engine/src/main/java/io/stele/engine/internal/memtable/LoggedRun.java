@@ -9,9 +9,10 @@ import io.stele.engine.internal.io.Decoder;
  *
  * @param length the bytes that the run takes
  * @param offset where its first cell starts
+ * @param end where its last cell ends
  */
 public record LoggedRun(
-    byte[] record, int length, int offset, int count, long commitTime, long sequence) {
+    byte[] record, int length, int offset, int end, int count, long commitTime, long sequence) {
   /** Returns the cells in write order. */
   public Entry[] decode(byte[] row) {
     Decoder in = new Decoder(record, offset);

@@ -2,9 +2,6 @@ package io.stele.engine.internal.stream;
 
 import static java.util.Objects.requireNonNull;
 
-import io.stele.engine.Cell;
-import io.stele.engine.CellKind;
-import io.stele.engine.Edit;
 import io.stele.engine.internal.catalog.Piece;
 import io.stele.engine.internal.catalog.StoredStream;
 import io.stele.engine.internal.cell.Entry;
@@ -29,7 +26,6 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ChangeFile implements Closeable {
   private static final int CHUNK_BYTES = 32 << 10;
-  private static final byte[] NONE = {};
 
   /** Starts a file in the streams' directory. */
   @FunctionalInterface
@@ -95,18 +91,7 @@ public final class ChangeFile implements Closeable {
 
   private void writeChunk(StoredChange end) throws IOException {
     file = file == null ? maker.create() : file;
-    file.add(
-        Entry.of(
-            new Edit(
-                "",
-                key(end.position(), end.index()),
-                "",
-                NONE,
-                CellKind.PUT,
-                0,
-                Cell.FOREVER,
-                chunk.toArray())),
-        0);
+    file.add(Entry.bare(key(end.position(), end.index()), chunk.array(), chunk.size()), 0);
     chunk.clear();
   }
 

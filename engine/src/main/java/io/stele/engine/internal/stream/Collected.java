@@ -141,7 +141,7 @@ public final class Collected implements Removals, Closeable {
   private void add(Origin origin, Entry cell, long upTo) throws IOException {
     any = true;
     reach[slot(cell)] = Math.max(reach[slot(cell)], upTo);
-    out.grouper.add(0, 0, origin, "", family.id(), cell);
+    out.grouper.add(0, 0, origin, "", cell.sharedRow(), StoredChange.Part.of(family.id(), cell, 0));
     out.drain();
   }
 
@@ -169,8 +169,12 @@ public final class Collected implements Removals, Closeable {
       while (stream != null && stream.id() == streamId && checked.position() < view.end()) {
         Logged logged = Logged.read(view, parts.files(), stream, checked, view.end());
         for (StoredChange change : logged.changes()) {
-          for (StoredChange.Part part : change.cells()) {
-            check(part);
+          for (StoredChange.Part part : change.parts()) {
+            if (part.familyId() == family.id() && range.contains(change.row())) {
+              for (Entry cell : change.cells(part)) {
+                check(cell);
+              }
+            }
           }
         }
         checked = logged.next();
@@ -179,11 +183,8 @@ public final class Collected implements Removals, Closeable {
     }
   }
 
-  private void check(StoredChange.Part part) throws IOException {
-    Entry cell = part.cell();
-    if (part.familyId() == family.id()
-        && range.contains(cell.sharedRow())
-        && (cell.kind().isErase()
+  private void check(Entry cell) throws IOException {
+    if ((cell.kind().isErase()
             ? reach[slot(cell)] == Long.MAX_VALUE
             : cell.timestamp() <= reach[slot(cell)])
         && wasRead(cell.sharedRow())) {

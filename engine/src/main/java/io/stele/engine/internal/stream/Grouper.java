@@ -31,25 +31,43 @@ final class Grouper {
     }
     record.forEachRun(
         (familyId, row, run) -> {
-          if (familyIds.contains(familyId)) {
-            for (Entry cell : run.decode(row)) {
-              add(record.position(), run.commitTime(), origin, tag, familyId, cell);
-            }
+          if (!familyIds.contains(familyId)) {
+            return;
+          }
+          if (run.end() - run.offset() < MOST_BYTES) {
+            add(
+                record.position(),
+                run.commitTime(),
+                origin,
+                tag,
+                row,
+                new StoredChange.Part(
+                    familyId, run.record(), run.offset(), run.end() - run.offset()));
+            return;
+          }
+          for (Entry cell : run.decode(row)) {
+            add(
+                record.position(),
+                run.commitTime(),
+                origin,
+                tag,
+                row,
+                StoredChange.Part.of(familyId, cell, run.commitTime()));
           }
         });
     end();
   }
 
-  void add(long at, long time, Origin origin, String tag, long familyId, Entry cell) {
+  void add(long at, long time, Origin origin, String tag, byte[] row, StoredChange.Part part) {
     StoredChange change = open;
     if (change == null
         || change.origin() != origin
         || bytes >= MOST_BYTES
-        || !Arrays.equals(change.row(), cell.sharedRow())) {
-      change = start(at, time, origin, tag, cell.sharedRow());
+        || !Arrays.equals(change.row(), row)) {
+      change = start(at, time, origin, tag, row);
     }
-    change.cells().add(new StoredChange.Part(familyId, cell));
-    bytes += 64L + cell.qualifierLength() + cell.valueLength();
+    change.parts().add(part);
+    bytes += part.length();
   }
 
   private StoredChange start(long at, long time, Origin origin, String tag, byte[] row) {

@@ -16,12 +16,32 @@ import java.util.List;
  * @param row empty if the origin is {@link Origin#LOST}
  */
 record StoredChange(
-    long position, long index, long time, Origin origin, String tag, byte[] row, List<Part> cells) {
-  /** One of its cells. */
-  record Part(long familyId, Entry cell) {}
+    long position, long index, long time, Origin origin, String tag, byte[] row, List<Part> parts) {
+  /** Cells of one family, encoded as in a log record, so that a flush only copies them. */
+  record Part(long familyId, byte[] array, int offset, int length) {
+    /** Encodes one cell of a change with a time. */
+    static Part of(long familyId, Entry cell, long time) {
+      Encoder out = new Encoder(32 + cell.qualifierLength() + cell.valueLength());
+      CellCodec codec = new CellCodec();
+      codec.reset(time, 0);
+      codec.write(out, cell, 0);
+      return new Part(familyId, out.array(), 0, out.size());
+    }
+  }
+
+  List<Entry> cells(Part part) {
+    List<Entry> cells = new ArrayList<>();
+    CellCodec codec = new CellCodec();
+    codec.reset(time, 0);
+    for (Decoder in = new Decoder(part.array, part.offset);
+        in.position() < part.offset + part.length; ) {
+      cells.add(codec.read(in, row));
+    }
+    return cells;
+  }
 
   StoredChange committedAt(long commitTime) {
-    return new StoredChange(position, index, commitTime, origin, tag, row, cells);
+    return new StoredChange(position, index, commitTime, origin, tag, row, parts);
   }
 
   Mark logged() {
@@ -36,11 +56,9 @@ record StoredChange(
         .u8(origin.ordinal())
         .text(tag)
         .bytes(row)
-        .varint(cells.size());
-    CellCodec codec = new CellCodec();
-    codec.reset(time, 0);
-    for (Part part : cells) {
-      codec.write(out.varint(part.familyId), part.cell, 0);
+        .varint(parts.size());
+    for (Part part : parts) {
+      out.varint(part.familyId).varint(part.length).raw(part.array, part.offset, part.length);
     }
   }
 
@@ -54,10 +72,11 @@ record StoredChange(
             in.text(),
             in.bytes(),
             new ArrayList<>());
-    CellCodec codec = new CellCodec();
-    codec.reset(change.time, 0);
+
     for (int left = in.count(); left > 0; left--) {
-      change.cells.add(new Part(in.varint(), codec.read(in, change.row)));
+      long familyId = in.varint();
+      int length = in.count();
+      change.parts.add(new Part(familyId, in.array(), in.skip(length), length));
     }
     return change;
   }

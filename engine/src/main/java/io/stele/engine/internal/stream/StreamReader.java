@@ -25,6 +25,7 @@ import io.stele.engine.internal.state.Writer;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
@@ -161,7 +162,11 @@ public final class StreamReader implements ChangeReader {
     if (!kinds.contains(kind) || !tags.test(change.tag())) {
       return null;
     }
-    List<Edit> edits = change.cells().stream().map(part -> edit(change.row(), part)).toList();
+    List<Edit> edits = new ArrayList<>();
+    change
+        .parts()
+        .forEach(
+            part -> change.cells(part).forEach(cell -> edits.add(edit(part.familyId(), cell))));
     boolean purge = change.origin() == Origin.PURGE;
     return new Change(
         change.row(),
@@ -173,12 +178,11 @@ public final class StreamReader implements ChangeReader {
         token(mark.next()));
   }
 
-  private Edit edit(byte[] row, StoredChange.Part part) {
-    Entry cell = part.cell();
+  private Edit edit(long familyId, Entry cell) {
     return new Edit(
         table,
-        row,
-        requireNonNull(families.get(part.familyId())),
+        cell.sharedRow(),
+        requireNonNull(families.get(familyId)),
         cell.qualifier(),
         cell.kind(),
         cell.kind().isErase() ? 0 : cell.timestamp(),
