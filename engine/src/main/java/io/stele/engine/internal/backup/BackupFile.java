@@ -120,7 +120,7 @@ record BackupFile(Path path, Catalog manifest, @Nullable UserKey key, long start
     }
   }
 
-  /** Copies the file at an offset to a new, durable one. */
+  /** Copies the file at an offset to a new one, which the caller must fsync. */
   void extract(FileInfo file, long offset, Path target, Checksums.Sink progress)
       throws IOException {
     Disk.create(target);
@@ -133,8 +133,6 @@ record BackupFile(Path path, Catalog manifest, @Nullable UserKey key, long start
     } catch (IOException e) {
       throw Disk.cannotWrite(target, e);
     }
-    Disk.sync(target);
-    Disk.sync(requireNonNull(target.getParent()));
   }
 
   /** Hands over the cells of the file at an offset. */

@@ -20,6 +20,7 @@ import io.stele.engine.internal.maintenance.Flusher;
 import io.stele.engine.internal.maintenance.Output;
 import io.stele.engine.internal.maintenance.Progress;
 import io.stele.engine.internal.maintenance.Workshop;
+import io.stele.engine.internal.process.Beside;
 import io.stele.engine.internal.state.StoreView;
 import io.stele.engine.internal.state.Writer;
 import io.stele.engine.internal.tablet.FileInfo;
@@ -29,7 +30,9 @@ import io.stele.engine.internal.tablet.TabletWriter;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayDeque;
 import java.util.Collections;
+import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -124,16 +127,8 @@ public record Backups(
         Output output = new Output(shop, view, progress)) {
       // The other store's log positions become negative, and so come before every write here.
       long shift = backup.manifest().floor();
-      Map<FileName, FileInfo> copies = new HashMap<>();
-      long offset = backup.start();
-      for (FileInfo file : backup.files()) {
-        FileInfo copy =
-            view.catalog().isEncrypted() && file.seal() == null
-                ? encrypt(backup, file, offset, output, progress)
-                : extract(backup, file, offset, output, progress);
-        copies.put(file.name(), copy.withSequenceOffset(file.sequenceOffset() - shift));
-        offset += file.length();
-      }
+      Map<FileName, FileInfo> copies =
+          copyFiles(backup, view.catalog().isEncrypted(), output, progress);
       Table table = backup.table();
       for (StoredFamily family : table.families()) {
         table =
@@ -159,16 +154,46 @@ public record Backups(
     }
   }
 
-  private FileInfo extract(
-      BackupFile backup, FileInfo file, long offset, Output output, Progress progress)
-      throws IOException {
-    FileName name = output.newName(file.name().tier());
-    backup.extract(
-        file,
-        offset,
-        shop.parts().files().placeFor(name),
-        (bytes, from, length) -> progress.report(length));
-    return file.copiedTo(name, 0);
+  /** Returns the durable copy of each file. One is fsynced while the next is written. */
+  private Map<FileName, FileInfo> copyFiles(
+      BackupFile backup, boolean encrypted, Output output, Progress progress) throws IOException {
+    Map<FileName, FileInfo> copies = new HashMap<>();
+    Deque<Beside<Path>> syncing = new ArrayDeque<>();
+    try {
+      long offset = backup.start();
+      for (FileInfo file : backup.files()) {
+        FileInfo copy;
+        if (encrypted && file.seal() == null) {
+          copy = encrypt(backup, file, offset, output, progress);
+        } else {
+          copy = file.copiedTo(output.newName(file.name().tier()), 0);
+          Path path = shop.parts().files().placeFor(copy.name());
+          backup.extract(file, offset, path, (bytes, from, length) -> progress.report(length));
+          awaitAll(syncing);
+          syncing.add(new Beside<>("stele-restore " + path, () -> sync(path)));
+        }
+        copies.put(
+            file.name(),
+            copy.withSequenceOffset(file.sequenceOffset() - backup.manifest().floor()));
+        offset += file.length();
+      }
+      awaitAll(syncing);
+      return copies;
+    } finally {
+      syncing.forEach(Beside::close);
+    }
+  }
+
+  private static void awaitAll(Deque<Beside<Path>> syncing) throws IOException {
+    while (!syncing.isEmpty()) {
+      syncing.remove().result();
+    }
+  }
+
+  private static Path sync(Path file) throws IOException {
+    Disk.sync(file);
+    Disk.sync(requireNonNull(file.getParent()));
+    return file;
   }
 
   private static FileInfo encrypt(

@@ -4,6 +4,7 @@ import io.stele.engine.internal.crypto.Seal;
 import io.stele.engine.internal.io.Decoder;
 import io.stele.engine.internal.io.Encoder;
 import java.io.IOException;
+import java.lang.ref.WeakReference;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
@@ -26,19 +27,39 @@ final class SealedIndex {
     byte[] at(long address);
   }
 
-  private final long[] bloomPages;
-  private final long[] indexPages;
+  private final Page[] bloomPages;
+  private final Page[] indexPages;
   private final byte[][] lastKeys;
+
+  /** A page, and a short cut to it for as long as the cache keeps it. */
+  private static final class Page {
+    private final long address;
+    private volatile @Nullable WeakReference<byte[]> last;
+
+    Page(Decoder in) {
+      address = FIRST_ADDRESS + in.varint();
+    }
+
+    byte[] from(Pages pages) {
+      WeakReference<byte[]> known = last;
+      byte[] page = known == null ? null : known.get();
+      if (page == null) {
+        page = pages.at(address);
+        last = new WeakReference<>(page);
+      }
+      return page;
+    }
+  }
 
   /** Reads a decrypted list of pages. */
   SealedIndex(byte[] list) {
     Decoder in = new Decoder(list, 0);
-    bloomPages = new long[in.count()];
-    Arrays.setAll(bloomPages, unused -> FIRST_ADDRESS + in.varint());
-    indexPages = new long[in.count()];
+    bloomPages = new Page[in.count()];
+    Arrays.setAll(bloomPages, unused -> new Page(in));
+    indexPages = new Page[in.count()];
     lastKeys = new byte[indexPages.length][];
     for (int i = 0; i < indexPages.length; i++) {
-      indexPages[i] = FIRST_ADDRESS + in.varint();
+      indexPages[i] = new Page(in);
       lastKeys[i] = in.bytes();
     }
   }
@@ -47,7 +68,7 @@ final class SealedIndex {
   byte[] bucket(int offset, Pages pages) {
     int from = HEADER_BYTES + offset % PAGE_BYTES;
     return Arrays.copyOfRange(
-        pages.at(bloomPages[offset / PAGE_BYTES]), from, from + BloomFilter.BUCKET_BYTES);
+        bloomPages[offset / PAGE_BYTES].from(pages), from, from + BloomFilter.BUCKET_BYTES);
   }
 
   /** Returns the first index key at or after {@code key}. */
@@ -57,7 +78,7 @@ final class SealedIndex {
     if (number == lastKeys.length) {
       return null;
     }
-    byte[] page = pages.at(indexPages[number]);
+    byte[] page = indexPages[number].from(pages);
     int low = 0;
     int high = Decoder.u16(page, HEADER_BYTES) - 1;
     int keys = HEADER_BYTES + Short.BYTES * (high + 3);
