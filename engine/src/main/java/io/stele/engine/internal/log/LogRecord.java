@@ -67,9 +67,9 @@ public final class LogRecord {
       LogRecord record = kept(bytes);
       boolean filler = record.origin() == Origin.LOST;
       boolean genuine =
-          seal == null || filler
+          (seal == null || filler)
               ? !record.isSealed()
-              : record.isSealed() && seal.open(bytes, FRAME_BYTES, HEADER_BYTES, bytes.length);
+              : (record.isSealed() && seal.open(bytes, FRAME_BYTES, HEADER_BYTES, bytes.length));
       return genuine && (record.forEachRun((familyId, row, run) -> {}) == 0 || !filler)
           ? record
           : null;

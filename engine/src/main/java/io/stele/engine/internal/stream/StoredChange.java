@@ -15,6 +15,7 @@ import java.util.List;
  *
  * @param row empty if the origin is {@link Origin#LOST}
  */
+@SuppressWarnings("EnumOrdinal") // The ordinals are the format.
 record StoredChange(
     long position, long index, long time, Origin origin, String tag, byte[] row, List<Part> parts) {
   /** Cells of one family, encoded as in a log record, so that a flush only copies them. */
@@ -48,7 +49,6 @@ record StoredChange(
     return new Mark(position, Mark.LOGGED, index);
   }
 
-  @SuppressWarnings("EnumOrdinal") // The ordinals are the format.
   void writeTo(Encoder out) {
     out.varint(position)
         .varint(index)
