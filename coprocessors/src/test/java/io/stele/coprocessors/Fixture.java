@@ -41,6 +41,7 @@ import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import javax.crypto.spec.SecretKeySpec;
 
 /**
@@ -266,15 +267,15 @@ final class Fixture {
         try {
           if (reader.next(Duration.ZERO) instanceof Change change) {
             lines.add(
-                "%s %s '%s' at %d: %s, %d edits, %d purged, token %s"
+                "%s %s '%s' at %d: %s, %s, purged %s, token %s"
                     .formatted(
                         table,
                         change.kind(),
                         change.tag(),
                         change.commitTime(),
                         text(change.row()),
-                        change.edits().size(),
-                        change.purged().size(),
+                        digest(change.edits()),
+                        digest(change.purged()),
                         change.token()));
           } else {
             reader = null;
@@ -286,6 +287,22 @@ final class Fixture {
       }
     }
     return lines;
+  }
+
+  private static String digest(List<Edit> edits) {
+    return text(
+        bytes(
+            edits.stream()
+                .map(
+                    edit ->
+                        edit.kind()
+                            + " "
+                            + text(edit.qualifier())
+                            + "@"
+                            + edit.timestamp()
+                            + "="
+                            + text(edit.value()))
+                .collect(Collectors.joining(", "))));
   }
 
   static List<String> cells(Store store, String table, String family) throws IOException {

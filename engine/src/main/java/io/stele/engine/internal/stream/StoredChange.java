@@ -33,7 +33,7 @@ record StoredChange(
   List<Entry> cells(Part part) {
     List<Entry> cells = new ArrayList<>();
     CellCodec codec = new CellCodec();
-    codec.reset(time, 0);
+    codec.reset(origin == Origin.COLLECTION || origin == Origin.PURGE ? 0 : time, 0);
     for (Decoder in = new Decoder(part.array, part.offset);
         in.position() < part.offset + part.length; ) {
       cells.add(codec.read(in, row));
