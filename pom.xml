@@ -23,6 +23,7 @@
     <module>engine</module>
     <module>coprocessors</module>
     <module>hbase-adapter</module>
+    <module>server</module>
     <module>shell-scripts</module>
     <module>compat-tests</module>
     <module>compat-tests-hbase</module>
@@ -64,6 +65,11 @@
       <dependency>
         <groupId>io.stele</groupId>
         <artifactId>stele-hbase-adapter</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.stele</groupId>
+        <artifactId>stele-server</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

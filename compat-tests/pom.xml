@@ -27,6 +27,10 @@
       <artifactId>stele-hbase-adapter</artifactId>
     </dependency>
     <dependency>
+      <groupId>io.stele</groupId>
+      <artifactId>stele-server</artifactId>
+    </dependency>
+    <dependency>
       <groupId>org.apache.hbase</groupId>
       <artifactId>hbase-server</artifactId>
     </dependency>

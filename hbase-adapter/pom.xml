@@ -66,6 +66,17 @@
 
   <build>
     <plugins>
+      <!-- The server runs the contract tests again. -->
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <executions>
+          <execution>
+            <goals>
+              <goal>test-jar</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
       <!-- The jars that an application already has. compat-tests runs a program on them. -->
       <plugin>
         <artifactId>maven-dependency-plugin</artifactId>

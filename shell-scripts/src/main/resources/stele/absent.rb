@@ -2,9 +2,11 @@
 # Stele's Admin words the refusals of the others.
 group = ->(name) { Shell.command_groups.fetch(name)[:commands] }
 refusal = Java::IoSteleHbaseInternalAdmin::Refusal
+remote = java.lang.Boolean.getBoolean('stele.remote')
 
 {
-  refusal::ACCESS_CONTROL.message => %w[grant revoke user_permission] + group['visibility labels'],
+  refusal::ACCESS_CONTROL.message => remote ? [] : %w[grant revoke user_permission],
+  "Stele has no visibility labels. See 'stele setview'." => group['visibility labels'],
   refusal::QUOTAS.message => group['quotas'],
   refusal::REPLICATION.message => group['replication'].grep_v(/^list_/),
   'Stele has one server, and no groups of servers.' => group['rsgroup'],

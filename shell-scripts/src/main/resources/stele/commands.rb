@@ -12,6 +12,8 @@ module Shell
       private
 
       def policies
+        raise "Run this on the server's machine, or set the policy with alter." if java.lang.Boolean.getBoolean('stele.remote')
+
         Java::IoSteleCommandInternalTables::ShellPolicies.new(@shell.hbase.configuration)
       end
 

@@ -93,6 +93,15 @@ public final class ChildProcess implements AutoCloseable {
     return new Outcome(process.exitValue(), read(out), read(err));
   }
 
+  /** Sends {@code SIGTERM}. */
+  public void terminate() {
+    process.toHandle().destroy();
+  }
+
+  public long pid() {
+    return process.pid();
+  }
+
   /** Ends the process and its descendants as {@code kill -9} does, and waits until it is gone. */
   public void kill() {
     List<ProcessHandle> descendants = process.descendants().toList();

@@ -85,12 +85,12 @@ class ShellIT {
     reasons.put("regioninfo 'r'", "Use list_regions");
     reasons.put("trace", "no HTrace");
     reasons.put("hbck_chore_run", "does not need repairs");
-    reasons.put("stop_master", "runs inside this process");
+    reasons.put("stop_master", "could stop or drain");
     reasons.put("update_all_config", "does not reload");
     reasons.put("remove_peer '1'", "does not replicate");
     reasons.put("list_snapshot_sizes", "does not enforce quotas");
     reasons.put("grant 'ann', 'R'", "does not control access");
-    reasons.put("list_labels", "does not control access");
+    reasons.put("list_labels", "no visibility labels");
     reasons.put("list_rsgroups", "no groups of servers");
     Path commands = Files.write(directory.resolve("commands"), reasons.keySet());
 

@@ -78,6 +78,9 @@ public interface Maintenance {
    */
   int setColdDirectory(Path directory) throws IOException;
 
+  /** Throws if the store refuses puts, since its disk is full or an fsync has failed. */
+  void checkWritable() throws IOException;
+
   /** Returns which background work this process does. */
   Set<Task> automatic();
 

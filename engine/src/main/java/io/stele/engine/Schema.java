@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.SortedMap;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -49,7 +50,14 @@ public interface Schema {
   void createNamespace(String name, Map<String, String> attributes) throws IOException;
 
   /** Replaces a namespace's attributes. */
-  void alterNamespace(String name, Map<String, String> attributes) throws IOException;
+  default void alterNamespace(String name, Map<String, String> attributes) throws IOException {
+    alterNamespace(name, old -> attributes);
+  }
+
+  /**
+   * Derives a namespace's new attributes from its present ones, with no other change in between.
+   */
+  void alterNamespace(String name, UnaryOperator<Map<String, String>> change) throws IOException;
 
   /** Removes a namespace that has no tables. */
   void dropNamespace(String name) throws IOException;

@@ -49,6 +49,12 @@ public record TableSchema(
   /** The attribute that holds {@link SnapshotSchedule#ttl}. */
   public static final String SNAPSHOT_TTL = RESERVED + "snapshot.ttl";
 
+  /**
+   * How the keys start of attributes that say who may use a table. A copy of the table does not get
+   * them.
+   */
+  public static final String ACCESS = "access.";
+
   /** All reserved attributes but those of hooks. */
   public static final List<String> SETTINGS =
       List.of(
@@ -114,6 +120,24 @@ public record TableSchema(
     List<Family> rest =
         families.stream().filter(family -> !family.name().equals(familyName)).toList();
     return new TableSchema(name, rest, upkeep, attributes);
+  }
+
+  /**
+   * Returns this table with the {@link #ACCESS} attributes of another, or with none if that is
+   * null.
+   */
+  public TableSchema withAccessOf(@Nullable TableSchema other) {
+    Map<String, String> all = new HashMap<>(attributes);
+    all.keySet().removeIf(key -> key.startsWith(ACCESS));
+    if (other != null) {
+      other.attributes.forEach(
+          (key, value) -> {
+            if (key.startsWith(ACCESS)) {
+              all.put(key, value);
+            }
+          });
+    }
+    return withAttributes(all);
   }
 
   public TableSchema withUpkeep(Upkeep upkeep) {

@@ -2,24 +2,32 @@ package io.stele.compat.differential;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.stele.compat.Served;
 import io.stele.compat.StandaloneHBase;
+import io.stele.server.ServerOptions;
+import io.stele.server.SteleServer;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.hbase.HBaseConfiguration;
 import org.apache.hadoop.hbase.client.Connection;
 import org.apache.hadoop.hbase.client.ConnectionFactory;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Sends the same random calls to a real HBase and to Stele, and compares the answers. */
+/**
+ * Sends the same random calls to a real HBase and to Stele, both embedded and over RPC, and
+ * compares the answers.
+ */
 @Tag("slow")
 class DifferentialIT {
   private static final long SEED = Long.getLong("differential.seed", 1);
@@ -44,6 +52,14 @@ class DifferentialIT {
           // Each family of each table would take megabytes.
           "hbase.hregion.memstore.mslab.enabled", "false");
 
+  private static Configuration store(Path directory) {
+    Configuration configuration = HBaseConfiguration.create();
+    configuration.set("hbase.client.connection.impl", "io.stele.hbase.SteleConnection");
+    configuration.set("stele.dir", directory.toString());
+    configuration.set("stele.memtable.age", "1d");
+    return configuration;
+  }
+
   static Connection connect(Configuration configuration) throws IOException {
     configuration.setInt("hbase.client.retries.number", 1);
     configuration.setInt("hbase.client.pause", 20);
@@ -64,8 +80,16 @@ class DifferentialIT {
         rounds.add(
             threads.submit(
                 () -> {
-                  try (Connection stele = Round.stele(store)) {
-                    round.play(hbase, stele);
+                  try (Connection embedded =
+                          ConnectionFactory.createConnection(store(store.resolve("embedded")));
+                      SteleServer stele =
+                          SteleServer.start(
+                              store(store.resolve("served")),
+                              new ServerOptions()
+                                  .port(0)
+                                  .allowedFilters(Set.of(CustomFilter.class.getName())));
+                      Connection served = connect(Served.client(stele.port()))) {
+                    round.play(hbase, embedded, served);
                   }
                   return null;
                 }));

@@ -1,13 +1,9 @@
 package io.stele.compat.differential;
 
 import java.io.IOException;
-import java.nio.file.Path;
 import java.util.UUID;
-import org.apache.hadoop.conf.Configuration;
-import org.apache.hadoop.hbase.HBaseConfiguration;
 import org.apache.hadoop.hbase.TableName;
 import org.apache.hadoop.hbase.client.Connection;
-import org.apache.hadoop.hbase.client.ConnectionFactory;
 
 /** Some thousands of calls on a new table. A round depends only on the seed and its number. */
 final class Round {
@@ -28,29 +24,23 @@ final class Round {
     this.dice = new Dice(seed, number);
   }
 
-  /** Opens a new store in a directory. */
-  static Connection stele(Path directory) throws IOException {
-    Configuration configuration = HBaseConfiguration.create();
-    configuration.set("hbase.client.connection.impl", "io.stele.hbase.SteleConnection");
-    configuration.set("stele.dir", directory.toString());
-    configuration.set("stele.memtable.age", "1d");
-    return ConnectionFactory.createConnection(configuration);
-  }
-
   /** Makes the calls, and throws an {@link AssertionError} at the first difference. */
-  void play(Connection hbaseConnection, Connection steleConnection)
+  void play(Connection hbaseConnection, Connection embeddedConnection, Connection servedConnection)
       throws IOException, InterruptedException {
     TableName name = TableName.valueOf("t" + UUID.randomUUID());
     try (Side hbase = Side.create(hbaseConnection, name, dice);
-        Side stele = Side.create(steleConnection, name, dice)) {
+        Side embedded = Side.create(embeddedConnection, name, dice);
+        Side served = Side.create(servedConnection, name, dice)) {
       RandomCalls calls = new RandomCalls(dice);
       boolean mayCompact = Avoided.allowsCompaction(dice);
       for (int step = 0; step < CALLS; step++) {
         Call call = step < FIRST_PUTS ? calls.put(dice.row()) : calls.next();
-        mayCompact &= !Avoided.leavesScannerOpen(call, compare(step, call, hbase, stele));
+        mayCompact &=
+            !Avoided.leavesScannerOpen(call, compare(step, call, hbase, embedded, served));
         if (dice.below(CALLS / 3) == 0 && mayCompact) {
           hbase.compact();
-          stele.compact();
+          embedded.compact();
+          served.compact();
           tally.count("major compactions");
         }
       }
@@ -58,21 +48,30 @@ final class Round {
   }
 
   /** Returns HBase's outcome. */
-  private Object compare(int step, Call call, Side hbase, Side stele) throws InterruptedException {
+  private Object compare(int step, Call call, Side hbase, Side embedded, Side served)
+      throws InterruptedException {
     if (call.writes()) {
       transcript.beginWrite(step);
     }
     Object expected = call.outcome(hbase.table());
-    Object actual = call.outcome(stele.table());
+    Object actual = call.outcome(embedded.table());
+    Object overRpc = call.outcome(served.table());
     if (call.writes()) {
       transcript.endWrite();
     }
+    expect(step, call, expected, "embedded", actual);
+    expect(step, call, expected, "over RPC", overRpc);
+    tally.count(call, actual, embedded.table());
+    return expected;
+  }
+
+  private void expect(int step, Call call, Object expected, String how, Object actual) {
     String hbaseAnswer = transcript.of(Avoided.blur(call, expected));
     String steleAnswer = transcript.of(Avoided.blur(call, actual));
     if (!hbaseAnswer.equals(steleAnswer)) {
       throw new AssertionError(
           """
-          Seed %d, round %d, step %d: the answers differ
+          Seed %d, round %d, step %d: the answers differ, %s
           families: %s
           splits: %s
           call: %s %s
@@ -82,6 +81,7 @@ final class Round {
                   seed,
                   number,
                   step,
+                  how,
                   dice.families.stream().map(f -> f.toStringCustomizedValues()).toList(),
                   transcript.of(dice.splits),
                   call.method(),
@@ -90,7 +90,5 @@ final class Round {
                   steleAnswer),
           actual instanceof Throwable thrown ? thrown : null);
     }
-    tally.count(call, actual, stele.table());
-    return expected;
   }
 }

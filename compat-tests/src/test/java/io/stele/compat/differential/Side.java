@@ -13,7 +13,7 @@ import org.apache.hadoop.hbase.client.Table;
 import org.apache.hadoop.hbase.client.TableDescriptor;
 import org.apache.hadoop.hbase.client.TableDescriptorBuilder;
 
-/** One round's table on one of the two systems. */
+/** One round's table on one of the systems. */
 record Side(Admin admin, Table table) implements AutoCloseable {
   static Side create(Connection connection, TableName name, Dice dice) throws IOException {
     TableDescriptor descriptor =

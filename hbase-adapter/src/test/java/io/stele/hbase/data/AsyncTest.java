@@ -28,6 +28,7 @@ import org.apache.hadoop.hbase.client.ScanResultConsumerBase;
 import org.apache.hadoop.hbase.regionserver.NoSuchColumnFamilyException;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** The asynchronous connection, made the way an application makes it. */
@@ -71,6 +72,7 @@ class AsyncTest extends TableCase {
   }
 
   @Test
+  @Tag("embedded") // A client names no directory.
   void missingDirectoryFailsTheFuture() {
     Configuration broken = new Configuration(conf);
     broken.unset("stele.dir");
@@ -79,6 +81,7 @@ class AsyncTest extends TableCase {
   }
 
   @Test
+  @Tag("embedded") // Of Stele's own connection.
   void closeWaitsForCallsAndRefusesLaterOnes() throws IOException {
     try (AsyncBufferedMutator mutator =
         async.getBufferedMutatorBuilder(table.getName()).setMaxMutations(1).build()) {
@@ -92,6 +95,7 @@ class AsyncTest extends TableCase {
   }
 
   @Test
+  @Tag("embedded") // Of Stele's own connection.
   void closeWaitsAlsoOnAThreadOfAnotherConnection() throws Exception {
     write("a/f:q");
     AsyncConnection other = ConnectionFactory.createAsyncConnection(conf).join();
@@ -116,6 +120,7 @@ class AsyncTest extends TableCase {
   }
 
   @Test
+  @Tag("embedded") // Of Stele's own connection.
   void adminWhosePoolIsShutDownFailsTheFuture() {
     ExecutorService pool = Executors.newSingleThreadExecutor();
     pool.shutdown();

@@ -20,12 +20,14 @@ import org.apache.hadoop.hbase.client.ConnectionFactory;
 import org.apache.hadoop.hbase.client.ResultScanner;
 import org.apache.hadoop.hbase.client.Scan;
 import org.apache.hadoop.hbase.client.Table;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** HBase's interfaces have defaults that throw, so the compiler cannot say what is missing. */
 class DefaultMethodsTest extends TableCase {
   @Test
   @SuppressWarnings("deprecation") // Applications still call the older builders.
+  @Tag("embedded") // Of Stele's own classes.
   void noMethodIsLeftAtAThrowingDefault() throws IOException {
     TableName name = table.getName();
     ExecutorService pool = Executors.newSingleThreadExecutor();

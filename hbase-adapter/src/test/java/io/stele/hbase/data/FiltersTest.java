@@ -31,6 +31,7 @@ import org.apache.hadoop.hbase.filter.TimestampsFilter;
 import org.apache.hadoop.hbase.filter.WhileMatchFilter;
 import org.apache.hadoop.hbase.util.Bytes;
 import org.apache.hadoop.hbase.util.Pair;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
@@ -115,6 +116,7 @@ class FiltersTest extends TableCase {
   }
 
   @Test
+  @Tag("embedded") // The server refuses it sooner, as an unknown class.
   void filterThatCannotBeCopiedIsRefusedWithTheCure() {
     assertThatThrownBy(() -> table.get(new Get(R).setFilter(new FilterList(new FilterBase() {}))))
         .isInstanceOf(DoNotRetryIOException.class)
@@ -126,7 +128,7 @@ class FiltersTest extends TableCase {
     write("r/f:q");
     assertThatThrownBy(() -> scan(jump("r/f:q", "no hint")))
         .isInstanceOf(RetriesExhaustedException.class)
-        .hasRootCauseInstanceOf(ArrayIndexOutOfBoundsException.class);
+        .hasStackTraceContaining(ArrayIndexOutOfBoundsException.class.getName());
 
     List<Get> gets = List.of(new Get(R).setFilter(new Jump("r/f:q", "no hint")));
     Object[] outcomes = new Object[1];

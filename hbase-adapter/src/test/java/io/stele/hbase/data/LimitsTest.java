@@ -34,6 +34,7 @@ class LimitsTest extends TableCase {
   private static final int MB = 1_000_000;
 
   @Test
+  @Tag("embedded") // The server has a lower limit, and its own test.
   void filtersNestAThousandDeepAndNoFurther() throws IOException {
     write("r/f:q");
     Filter filter = new KeyOnlyFilter();

@@ -13,6 +13,7 @@ import org.apache.hadoop.hbase.client.Durability;
 import org.apache.hadoop.hbase.client.Get;
 import org.apache.hadoop.hbase.client.RowMutations;
 import org.apache.hadoop.hbase.client.Scan;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -62,6 +63,7 @@ class SameMillisecondTest extends TableCase {
   }
 
   @Test
+  @Tag("embedded") // HBase's BufferedMutator sends its puts in one call.
   void separateCallsMakeSeparateVersions() throws IOException {
     write("r/g:q=1", "r/g:q=2");
     table.checkAndMutate(CheckAndMutate.newBuilder(R).ifEquals(G, Q, b("2")).build(put("r/g:q=3")));
@@ -82,6 +84,7 @@ class SameMillisecondTest extends TableCase {
   }
 
   @Test
+  @Tag("embedded") // HBase's client gives up when interrupted.
   void interruptedCallerFinishesAndKeepsItsFlag() throws IOException {
     Thread.currentThread().interrupt();
     try {

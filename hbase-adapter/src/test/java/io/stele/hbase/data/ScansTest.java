@@ -175,6 +175,7 @@ class ScansTest extends TableCase {
   }
 
   @Test
+  @Tag("embedded") // HBase's client has fetched both rows by then.
   void failedScannerDoesNotLookFinished() throws IOException {
     write("a/f:q", "b/f:q");
     try (ResultScanner scanner = table.getScanner(new Scan())) {

@@ -44,7 +44,8 @@ class SeeksTest extends TableCase {
     assertThat(rows(scan.setFilter(new MultiRowRangeFilter(new byte[][] {b("101"), b("198")}))))
         .containsExactlyInAnyOrder("101", "198");
     assertThat(rows(scan.setFilter(fuzzy))).containsExactlyInAnyOrder("101", "198");
-    assertThatThrownBy(() -> rows(scan.setFilter(null))).hasStackTraceContaining("DamagedStore");
+    assertThatThrownBy(() -> rows(scan.setFilter(null)))
+        .hasStackTraceContaining("fails its checksum");
   }
 
   @Test
@@ -55,7 +56,7 @@ class SeeksTest extends TableCase {
     assertThat(scan(new Scan().setFilter(ends))).containsExactly("r/f:101,f:198");
     assertThat(scan(new Scan().setFilter(new FiltersTest.Jump("r/f:101", "r/f:199"))))
         .containsExactly("r/f:100,f:199");
-    assertThatThrownBy(() -> rows(new Scan())).hasStackTraceContaining("DamagedStore");
+    assertThatThrownBy(() -> rows(new Scan())).hasStackTraceContaining("fails its checksum");
   }
 
   /** Writes a large value at the place of each key from 100 to 199, into one file. */

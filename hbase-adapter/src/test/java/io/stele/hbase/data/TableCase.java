@@ -1,5 +1,6 @@
 package io.stele.hbase.data;
 
+import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -9,6 +10,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.hbase.Cell;
 import org.apache.hadoop.hbase.CellUtil;
@@ -46,6 +48,7 @@ abstract class TableCase {
   private final AtomicInteger tables = new AtomicInteger();
   private final AtomicLong skew = new AtomicLong();
 
+  private Closeable server = () -> {};
   Configuration conf;
   Connection connection;
   Admin admin;
@@ -54,13 +57,25 @@ abstract class TableCase {
   Table table;
 
   @BeforeAll
-  void connect(@TempDir Path directory) throws IOException {
+  void connect(@TempDir Path directory) throws IOException, ReflectiveOperationException {
     EnvironmentEdgeManager.injectEdge(() -> System.currentTimeMillis() + skew.get());
     conf = HBaseConfiguration.create();
     conf.set("hbase.client.connection.impl", "io.stele.hbase.SteleConnection");
     conf.set("hbase.client.async.connection.impl", "io.stele.hbase.SteleAsyncConnection");
     conf.set("hbase.client.registry.impl", "io.stele.hbase.SteleRegistry");
     conf.set("stele.dir", directory.toString());
+    // The server's build runs these tests again, through HBase's own client.
+    String remote = System.getProperty("contract.remote");
+    if (remote != null) {
+      conf.setStrings(
+          "test.filters",
+          Stream.of(FiltersTest.class, getClass())
+              .flatMap(test -> Stream.of(test.getDeclaredClasses()))
+              .map(Class::getName)
+              .toArray(String[]::new));
+      Class<?> type = Class.forName(remote);
+      server = (Closeable) type.getMethod("serve", Configuration.class).invoke(null, conf);
+    }
     connection = ConnectionFactory.createConnection(conf);
     admin = connection.getAdmin();
   }
@@ -73,6 +88,7 @@ abstract class TableCase {
   @AfterAll
   void disconnect() throws IOException {
     connection.close();
+    server.close();
     EnvironmentEdgeManager.reset();
   }
 

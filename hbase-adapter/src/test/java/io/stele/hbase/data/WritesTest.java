@@ -48,6 +48,7 @@ import org.apache.hadoop.hbase.filter.Filter;
 import org.apache.hadoop.hbase.filter.SingleColumnValueFilter;
 import org.apache.hadoop.hbase.regionserver.NoSuchColumnFamilyException;
 import org.apache.hadoop.hbase.util.Bytes;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -238,6 +239,7 @@ class WritesTest extends TableCase {
   }
 
   @Test
+  @Tag("embedded") // HBase's client refuses these before it calls.
   void clientRefusesEmptyAndOversizedPuts() {
     assertThatThrownBy(() -> table.put(new Put(R))).isInstanceOf(IllegalArgumentException.class);
     assertThatThrownBy(() -> table.put(new Put(R).addColumn(F, Q, new byte[10 << 20])))
@@ -281,6 +283,7 @@ class WritesTest extends TableCase {
   }
 
   @Test
+  @Tag("embedded") // Of Stele's own BufferedMutator. HBase's only logs it.
   void failureOfAPeriodicFlushReachesTheCaller() throws IOException {
     BufferedMutator mutator = connection.getBufferedMutator(table.getName());
     mutator.setWriteBufferPeriodicFlush(1);
@@ -290,6 +293,7 @@ class WritesTest extends TableCase {
   }
 
   @Test
+  @Tag("embedded") // Of Stele's own BufferedMutator.
   void errorInAPeriodicFlushReachesTheCaller() throws IOException {
     Error error = new OutOfMemoryError("as if");
     BufferedMutator mutator =

@@ -35,6 +35,12 @@ final class ShellCommand implements Callable<Integer> {
   @Option(names = "-D", paramLabel = "KEY=VALUE", description = "Sets a configuration key.")
   private List<String> settings = new ArrayList<>();
 
+  @Option(
+      names = "--server",
+      paramLabel = "HOST:PORT",
+      description = "Connects to a server, and opens no store.")
+  private @Nullable String server;
+
   @Parameters(
       index = "0",
       arity = "0..1",
@@ -45,8 +51,13 @@ final class ShellCommand implements Callable<Integer> {
   @Override
   public Integer call() throws Exception {
     List<String> arguments = arguments();
-    new ToolEnvironment(List.of()).useStore(stele.directory());
-    if (!settings.isEmpty()) {
+    ToolEnvironment environment = new ToolEnvironment(List.of());
+    if (server == null) {
+      environment.useStore(stele.directory());
+    } else {
+      environment.useServer(server.strip());
+    }
+    if (server == null && !settings.isEmpty()) {
       checkSettings();
     }
     ClassLoader jruby = new JRubyLoader(SteleCommand.lib("jruby-complete.jar"));

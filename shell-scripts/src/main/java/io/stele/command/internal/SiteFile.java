@@ -5,6 +5,7 @@ import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.apache.commons.text.StringEscapeUtils;
+import org.apache.hadoop.conf.Configuration;
 
 /** The contents of an {@code hbase-site.xml}. */
 final class SiteFile {
@@ -37,6 +38,10 @@ final class SiteFile {
   SiteFile setIfAbsent(String key, Object value) {
     settings.putIfAbsent(key, value.toString());
     return this;
+  }
+
+  void copyTo(Configuration configuration) {
+    settings.forEach(configuration::set);
   }
 
   String toXml() {

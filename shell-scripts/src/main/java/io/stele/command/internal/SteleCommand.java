@@ -2,6 +2,7 @@ package io.stele.command.internal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.stele.command.internal.tables.AccessCommands;
 import io.stele.command.internal.tables.BackupCommands;
 import io.stele.command.internal.tables.DamageCommands;
 import io.stele.command.internal.tables.DataCommands;
@@ -39,6 +40,7 @@ import picocli.CommandLine.ScopeType;
       RunCommand.class,
       ClasspathCommand.class,
       ConfigCommand.class,
+      ServeCommand.class,
       SchemaCommands.CreateTable.class,
       SchemaCommands.CreateFamily.class,
       SchemaCommands.DeleteFamily.class,
@@ -65,6 +67,10 @@ import picocli.CommandLine.ScopeType;
       StorageCommands.Encrypt.class,
       StorageCommands.SetColdTier.class,
       StorageCommands.SetColdDirectory.class,
+      AccessCommands.GrantRole.class,
+      AccessCommands.Revoke.class,
+      AccessCommands.ListGrants.class,
+      AccessCommands.SetView.class,
       MaintainCommand.class,
       StatusCommand.class,
       DamageCommands.Verify.class,

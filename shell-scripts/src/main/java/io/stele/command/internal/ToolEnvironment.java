@@ -2,14 +2,16 @@ package io.stele.command.internal;
 
 import io.stele.Stele;
 import io.stele.engine.Store;
+import io.stele.server.internal.net.Signpost;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
-import java.util.concurrent.ExecutionException;
 import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 
@@ -41,7 +43,7 @@ final class ToolEnvironment {
   }
 
   /** Creates the store if it is missing, and points every configuration made later at it. */
-  void useStore(Path directory) throws IOException, ExecutionException, InterruptedException {
+  void useStore(Path directory) throws IOException {
     SiteFile site = SiteFile.forStore(directory);
     UUID id;
     // Here a bad directory is one line; from within a tool it is a stack trace. The store is closed
@@ -49,20 +51,21 @@ final class ToolEnvironment {
     try (Store store = Stele.open(directory)) {
       id = store.id();
     }
-    site.set("hbase.zookeeper.quorum", LoopbackZooKeeper.ADDRESS.getHostAddress())
-        .set("zookeeper.znode.parent", LoopbackZooKeeper.ROOT)
+    // Import and CopyTable read the id past the connection, and would otherwise dial whatever
+    // listens on ZooKeeper's default port.
+    InetAddress loopback = InetAddress.getLoopbackAddress();
+    site.set("hbase.zookeeper.quorum", loopback.getHostAddress())
+        .set("zookeeper.znode.parent", Signpost.ROOT)
         .set(
             "hbase.zookeeper.property.clientPort",
-            LoopbackZooKeeper.start(scratch.resolve("zookeeper"), id))
+            Signpost.start(
+                    new InetSocketAddress(loopback, 0), scratch.resolve("zookeeper"), id, null)
+                .port())
         .set("hbase.tmp.dir", scratch.resolve("hbase"))
         .set("hbase.rootdir", scratch.resolve("hbase/root"))
         .set("hbase.fs.tmp.dir", scratch.resolve("hbase/staging"));
 
-    // Ours is not written yet, so this finds the program's own file, which ours is about to hide.
-    Configuration own = new Configuration(false);
-    own.addResource(SiteFile.NAME);
-    own.forEach(setting -> site.setIfAbsent(setting.getKey(), setting.getValue()));
-
+    addOwnSettings(site);
     site.setIfAbsent("hadoop.tmp.dir", scratch.resolve("hadoop"))
         .setIfAbsent("mapreduce.jobtracker.staging.root.dir", scratch.resolve("hadoop/staging"))
         .setIfAbsent("mapreduce.jobtracker.system.dir", scratch.resolve("hadoop/system"))
@@ -73,6 +76,29 @@ final class ToolEnvironment {
     addResource(SiteFile.NAME, site.toXml());
     // For programs that say "new Configuration()", which reads no HBase file by itself.
     Configuration.addDefaultResource(SiteFile.NAME);
+  }
+
+  /** Points every configuration made later at a server, through HBase's own client. */
+  void useServer(String address) throws IOException {
+    if (!address.matches("[\\w.-]+:[0-9]{1,5}")) {
+      throw new IOException("A server is given as HOST:PORT, unlike '" + address + "'");
+    }
+    SiteFile site =
+        new SiteFile()
+            .set(
+                "hbase.client.registry.impl",
+                "org.apache.hadoop.hbase.client.RpcConnectionRegistry")
+            .set("hbase.client.bootstrap.servers", address);
+    addOwnSettings(site);
+    addResource(SiteFile.NAME, site.toXml());
+    System.setProperty("stele.remote", "true");
+  }
+
+  /** Ours is not written yet, so this finds the program's own file, which ours is about to hide. */
+  private static void addOwnSettings(SiteFile site) {
+    Configuration own = new Configuration(false);
+    own.addResource(SiteFile.NAME);
+    own.forEach(setting -> site.setIfAbsent(setting.getKey(), setting.getValue()));
   }
 
   /** Deletes only after all shutdown hooks, as one of them may still read the configuration. */

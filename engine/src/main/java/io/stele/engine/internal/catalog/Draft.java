@@ -203,8 +203,12 @@ public final class Draft {
     add(namespaces, name, Map.copyOf(attributes), Reason.NAMESPACE_EXISTS);
   }
 
-  public void alterNamespace(String name, Map<String, String> attributes) throws SchemaException {
-    Catalog.found(namespaces.replace(name, Map.copyOf(attributes)), Reason.NO_SUCH_NAMESPACE, name);
+  public void alterNamespace(String name, UnaryOperator<Map<String, String>> change)
+      throws SchemaException {
+    namespaces.put(
+        name,
+        Map.copyOf(
+            change.apply(Catalog.found(namespaces.get(name), Reason.NO_SUCH_NAMESPACE, name))));
   }
 
   public void dropNamespace(String name) throws SchemaException {

@@ -62,7 +62,7 @@ public final class Hooks {
 
   /**
    * Returns the schema for a copy of a table. It has nothing that deletes rows, and no parent,
-   * stream or schedule.
+   * stream, schedule or grants.
    */
   public TableSchema forCopy(TableSchema table) throws StoreException {
     TableSchema rest =
@@ -70,7 +70,8 @@ public final class Hooks {
             .withRowPolicy(null)
             .withParent(null)
             .withChangeStream(null)
-            .withSnapshotSchedule(null);
+            .withSnapshotSchedule(null)
+            .withAccessOf(null);
     for (BoundHook bound : named(table)) {
       rest = bound.rowRule(table).isPresent() ? rest.withoutHook(bound.name()) : rest;
     }

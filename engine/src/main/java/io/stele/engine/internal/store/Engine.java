@@ -209,6 +209,11 @@ final class Engine {
     }
   }
 
+  void checkWritable() throws IOException {
+    sync.checkHealthy();
+    parts.reserve().checkRoom();
+  }
+
   void write(Batch batch) throws IOException {
     writer.write(batch, makeRoom());
   }

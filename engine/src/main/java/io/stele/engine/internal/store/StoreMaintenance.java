@@ -211,6 +211,11 @@ final class StoreMaintenance implements Maintenance {
   }
 
   @Override
+  public void checkWritable() throws IOException {
+    engine.get().checkWritable();
+  }
+
+  @Override
   public Set<Task> automatic() {
     return Set.copyOf(automatic);
   }

@@ -25,6 +25,7 @@ import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** Schema changes, each one catalog commit made with all writers held off. */
@@ -142,8 +143,9 @@ final class StoreSchema implements Schema {
   }
 
   @Override
-  public void alterNamespace(String name, Map<String, String> attributes) throws IOException {
-    change(draft -> draft.alterNamespace(name, attributes));
+  public void alterNamespace(String name, UnaryOperator<Map<String, String>> change)
+      throws IOException {
+    change(draft -> draft.alterNamespace(name, change));
   }
 
   @Override
@@ -189,6 +191,7 @@ final class StoreSchema implements Schema {
           Table live = draft.base().table(kept.name());
           TableSchema schema =
               forCopy(kept)
+                  .withAccessOf(live.schema())
                   .withParent(live.schema().parent().orElse(null))
                   .withChangeStream(live.schema().changeStream().orElse(null))
                   .withSnapshotSchedule(live.schema().snapshotSchedule().orElse(null));

@@ -57,6 +57,10 @@ final class Catalog {
     this.session = session;
   }
 
+  ServerName server() {
+    return session.serverName();
+  }
+
   Configuration configuration() {
     return session.configuration();
   }
@@ -155,9 +159,9 @@ final class Catalog {
 
   /** Returns the tables whose regions a server has open. */
   List<TableInfo> tablesOn(ServerName server) throws IOException {
-    if (!server.getAddress().equals(Regions.SERVER.getAddress())) {
+    if (!server.getAddress().equals(server().getAddress())) {
       throw new DoNotRetryIOException(
-          "There is no server " + server + ". The only one is " + Regions.SERVER + ".");
+          "There is no server " + server + ". The only one is " + server() + ".");
     }
     return tables().stream().filter(TableInfo::enabled).toList();
   }

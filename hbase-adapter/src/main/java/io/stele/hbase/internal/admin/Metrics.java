@@ -56,16 +56,16 @@ final class Metrics {
       cluster.setClusterId(id);
     }
     if (wanted.contains(Option.MASTER)) {
-      cluster.setMasterName(Regions.SERVER);
+      cluster.setMasterName(catalog.server());
     }
     if (wanted.contains(Option.SERVERS_NAME)) {
-      cluster.setServerNames(List.of(Regions.SERVER));
+      cluster.setServerNames(List.of(catalog.server()));
     }
     if (wanted.contains(Option.BALANCER_ON)) {
       cluster.setBalancerOn(switches.isOn(Switch.BALANCER));
     }
     if (wanted.contains(Option.LIVE_SERVERS)) {
-      cluster.setLiveServerMetrics(Map.of(Regions.SERVER, server()));
+      cluster.setLiveServerMetrics(Map.of(catalog.server(), server()));
     }
     if (wanted.contains(Option.TABLE_TO_REGIONS_COUNT)) {
       cluster.setTableRegionStatesCount(
@@ -89,7 +89,7 @@ final class Metrics {
 
   /** Returns the oldest major compaction among a table's open regions, or 0 if one has had none. */
   long lastMajorCompaction(TableName table) throws IOException {
-    return regions(Regions.SERVER, table).stream()
+    return regions(catalog.server(), table).stream()
         .mapToLong(RegionMetrics::getLastMajorCompactionTimestamp)
         .min()
         .orElse(0);
@@ -97,7 +97,7 @@ final class Metrics {
 
   /** Returns a region's last major compaction, or 0 if it has had none or is not open. */
   long lastMajorCompaction(byte[] name) throws IOException {
-    return regions(Regions.SERVER, null).stream()
+    return regions(catalog.server(), null).stream()
         .filter(
             region ->
                 Arrays.equals(name, region.getRegionName())
@@ -109,10 +109,10 @@ final class Metrics {
   }
 
   private ServerMetrics server() throws IOException {
-    List<RegionMetrics> regions = regions(Regions.SERVER, null);
+    List<RegionMetrics> regions = regions(catalog.server(), null);
     Runtime runtime = Runtime.getRuntime();
     long now = EnvironmentEdgeManager.currentTime();
-    return ServerMetricsBuilder.newBuilder(Regions.SERVER)
+    return ServerMetricsBuilder.newBuilder(catalog.server())
         .setVersion(VersionInfo.getVersion())
         .setRegionMetrics(regions)
         .setRequestCount(regions.stream().mapToLong(RegionMetrics::getRequestCount).sum())

@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.Consumer;
 import org.apache.hadoop.hbase.NamespaceDescriptor;
 import org.apache.hadoop.hbase.NamespaceExistException;
 import org.apache.hadoop.hbase.TableExistsException;
@@ -45,14 +46,21 @@ final class Namespaces {
   void create(NamespaceDescriptor namespace) throws IOException {
     String name = namespace.getName();
     TableName.isLegalNamespaceName(Bytes.toBytes(name));
-    Map<String, String> attributes = configured(Map.of(), namespace);
+    Map<String, String> attributes = configured(namespace);
     materialize(name);
     catalog.run(store -> store.schema().createNamespace(name, attributes));
   }
 
   void modify(NamespaceDescriptor namespace) throws IOException {
     String name = namespace.getName();
-    setAttributes(name, configured(attributes(name), namespace));
+    attributes(name);
+    Map<String, String> configuration = configured(namespace);
+    changeAttributes(
+        name,
+        all -> {
+          all.keySet().removeIf(key -> key.startsWith(CONFIGURATION));
+          all.putAll(configuration);
+        });
   }
 
   void delete(String name) throws IOException {
@@ -78,9 +86,19 @@ final class Namespaces {
     return attributes;
   }
 
-  void setAttributes(String name, Map<String, String> attributes) throws IOException {
+  void changeAttributes(String name, Consumer<Map<String, String>> change) throws IOException {
     materialize(name);
-    catalog.run(store -> store.schema().alterNamespace(name, attributes));
+    catalog.run(
+        store ->
+            store
+                .schema()
+                .alterNamespace(
+                    name,
+                    old -> {
+                      Map<String, String> all = new HashMap<>(old);
+                      change.accept(all);
+                      return all;
+                    }));
   }
 
   private SortedMap<String, Map<String, String>> all() throws IOException {
@@ -111,8 +129,7 @@ final class Namespaces {
     return namespace;
   }
 
-  private Map<String, String> configured(Map<String, String> current, NamespaceDescriptor namespace)
-      throws IOException {
+  private Map<String, String> configured(NamespaceDescriptor namespace) throws IOException {
     for (String key : QUOTAS) {
       String quota = namespace.getConfigurationValue(key);
       if (quota != null && !quota.matches("0*[1-9]\\d*")) {
@@ -123,8 +140,7 @@ final class Namespaces {
         throw Refusal.QUOTAS.exception();
       }
     }
-    Map<String, String> attributes = new HashMap<>(current);
-    attributes.keySet().removeIf(key -> key.startsWith(CONFIGURATION));
+    Map<String, String> attributes = new HashMap<>();
     namespace
         .getConfiguration()
         .forEach((key, value) -> attributes.put(CONFIGURATION + key, value));

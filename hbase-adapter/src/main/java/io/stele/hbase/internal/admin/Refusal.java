@@ -8,7 +8,8 @@ import org.apache.hadoop.hbase.client.Hbck;
 
 /** What Stele will not do, and why. */
 public enum Refusal {
-  ACCESS_CONTROL("control access: whoever may open the store's directory may do anything"),
+  ACCESS_CONTROL(
+      "control access without a server: whoever may open the store's directory may do anything"),
   CLOSING_REGIONS("close single regions: disable the table instead"),
   ENDPOINTS("load coprocessors, so its master and server have no endpoints"),
   HBCK("need repairs to assignments or meta: both are derived from its catalog"),
@@ -16,7 +17,7 @@ public enum Refusal {
   QUOTAS("enforce quotas: limit the store's file system instead"),
   RELOADING("reload its configuration: close every connection and open a new one"),
   REPLICATION("replicate to peer clusters"),
-  SERVERS("run servers that could be stopped or drained: it runs inside this process");
+  SERVERS("run servers that a client could stop or drain");
 
   private final String reason;
 

@@ -1,7 +1,6 @@
 package io.stele.hbase.internal.admin;
 
 import io.stele.engine.Maintenance;
-import io.stele.hbase.internal.schema.Regions;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;
@@ -41,10 +40,10 @@ final class Switches {
 
   /** Returns whether the switch was on. */
   boolean set(Switch which, boolean on) throws IOException {
-    Map<String, String> attributes = new HashMap<>(namespaces.attributes(Namespaces.SYSTEM));
-    boolean was = !"off".equals(attributes.put(which.key(), on ? "on" : "off"));
+    boolean was = isOn(which);
     if (was != on) {
-      namespaces.setAttributes(Namespaces.SYSTEM, attributes);
+      namespaces.changeAttributes(
+          Namespaces.SYSTEM, attributes -> attributes.put(which.key(), on ? "on" : "off"));
     }
     return was;
   }
@@ -65,6 +64,6 @@ final class Switches {
       }
       catalog.tablesOn(ServerName.valueOf(server));
     }
-    return new HashMap<>(Map.of(Regions.SERVER, set(Maintenance.Task.COMPACT, on)));
+    return new HashMap<>(Map.of(catalog.server(), set(Maintenance.Task.COMPACT, on)));
   }
 }

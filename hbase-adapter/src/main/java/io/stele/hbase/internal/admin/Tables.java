@@ -110,7 +110,7 @@ final class Tables {
     TableInfo table = catalog.table(source);
     create(
         TableDescriptorBuilder.copy(name, Catalog.descriptor(table)),
-        table.schema().withName(name.getNameAsString()),
+        table.schema().withName(name.getNameAsString()).withAccessOf(null),
         keepSplits ? splitRows(table) : List.of());
   }
 

@@ -106,10 +106,13 @@ final class Channel implements CoprocessorRpcChannel {
     ByteArrayComparable comparator = ProtobufUtil.toComparator(condition.getComparator());
     byte[] family = condition.getFamily().toByteArray();
     byte[] qualifier = condition.getQualifier().toByteArray();
-    // Unlike checkAndMutate, the endpoint reads an empty value as "absent" under any operator.
-    boolean empty = comparator.getValue() == null || comparator.getValue().length == 0;
-    CompareOperator operator =
-        empty ? CompareOperator.EQUAL : CompareOperator.valueOf(condition.getCompareType().name());
-    return Condition.of(row, family, qualifier, operator, comparator, times);
+    return Condition.of(
+            row,
+            family,
+            qualifier,
+            CompareOperator.valueOf(condition.getCompareType().name()),
+            comparator,
+            times)
+        .forEndpoint();
   }
 }

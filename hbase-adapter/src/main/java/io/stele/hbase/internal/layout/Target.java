@@ -28,6 +28,7 @@ public final class Target {
   private final TableName name;
   private final boolean meta;
   private final Known known;
+  private final Sight sight;
 
   public Target(Session session, TableName name) {
     if (name == null) {
@@ -35,10 +36,31 @@ public final class Target {
     }
     this.session = session;
     this.name = name;
+    this.sight = Sight.ALL;
     this.meta = name.equals(TableName.META_TABLE_NAME);
     this.known =
         KNOWN.computeIfAbsent(
             session, s -> new Known(ClientLimits.of(s.configuration()), new ConcurrentHashMap<>()));
+  }
+
+  private Target(Target whole, Sight sight) {
+    session = whole.session;
+    name = whole.name;
+    meta = whole.meta;
+    known = whole.known;
+    this.sight = sight;
+  }
+
+  /**
+   * Returns the same table, as a caller sees it. Only reads and conditions are narrowed, not what
+   * is written.
+   */
+  public Target within(Sight narrower) {
+    return new Target(this, narrower);
+  }
+
+  public Sight sight() {
+    return sight;
   }
 
   public Session session() {

@@ -9,9 +9,11 @@ import java.util.ArrayList;
 import java.util.List;
 import org.apache.hadoop.hbase.DoNotRetryIOException;
 import org.apache.hadoop.hbase.client.RetriesExhaustedException;
+import org.apache.hadoop.hbase.client.Scan;
 import org.apache.hadoop.hbase.filter.Filter;
 import org.apache.hadoop.hbase.filter.FilterList;
 import org.apache.hadoop.hbase.filter.FuzzyRowFilter;
+import org.apache.hadoop.hbase.filter.IncompatibleFilterException;
 import org.apache.hadoop.hbase.filter.SkipFilter;
 import org.apache.hadoop.hbase.filter.WhileMatchFilter;
 
@@ -36,6 +38,17 @@ final class Filters {
       };
 
   private Filters() {}
+
+  /** Returns the filter that one region's part of a scan runs. */
+  static Filter forRegion(Scan scan) throws IOException {
+    Filter filter = fresh(scan.getFilter());
+    filter.setReversed(scan.isReversed());
+    if (scan.getBatch() > 0 && filter.hasFilterRow()) {
+      throw new IncompatibleFilterException(
+          "A filter that judges whole rows cannot be used with setBatch; drop one of them");
+    }
+    return filter;
+  }
 
   static Filter fresh(Filter filter) throws IOException {
     return fresh(filter, 1);

@@ -79,6 +79,11 @@ final class RowReader {
     return row;
   }
 
+  /** Returns whether it is known, between rows, that there is no further one. */
+  boolean isAtEnd() throws IOException {
+    return !inRow && (nearest() == null || isFilterDone());
+  }
+
   /** Returns whether the filter wants no more rows. */
   boolean isFilterDone() throws IOException {
     return filter != null && filter.filterAllRemaining();

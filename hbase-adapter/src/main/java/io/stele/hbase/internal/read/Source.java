@@ -17,11 +17,12 @@ interface Source extends AutoCloseable {
   static Source open(Target target, @Nullable Duration lease) throws IOException {
     Store store = target.session().store();
     if (target.isMeta()) {
-      return new MetaSource(MetaTable.cells(store), target.layout());
+      return new MetaSource(
+          MetaTable.cells(target.session(), target.sight()::tablets), target.layout());
     }
     View view = lease == null ? store.view() : store.view(lease);
     try {
-      return new StoredSource(view, target.layout(view));
+      return new StoredSource(target.sight().narrow(view), target.layout(view));
     } catch (IOException | RuntimeException e) {
       view.close();
       throw e;

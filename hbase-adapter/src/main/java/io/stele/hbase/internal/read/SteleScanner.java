@@ -20,7 +20,6 @@ import org.apache.hadoop.hbase.client.ResultScanner;
 import org.apache.hadoop.hbase.client.Scan;
 import org.apache.hadoop.hbase.client.metrics.ScanMetrics;
 import org.apache.hadoop.hbase.filter.Filter;
-import org.apache.hadoop.hbase.filter.IncompatibleFilterException;
 import org.apache.hadoop.hbase.util.EnvironmentEdgeManager;
 import org.jspecify.annotations.Nullable;
 
@@ -205,12 +204,7 @@ public final class SteleScanner implements ResultScanner {
       meter.enter(target.name(), tablets.get(tablet));
     }
     if (filter == null && scan.hasFilter()) {
-      filter = Filters.fresh(scan.getFilter());
-      filter.setReversed(selection.reversed());
-      if (scan.getBatch() > 0 && filter.hasFilterRow()) {
-        throw new IncompatibleFilterException(
-            "A filter that judges whole rows cannot be used with setBatch; drop one of them");
-      }
+      filter = Filters.forRegion(scan);
     }
     RowRange left =
         lastRow == null ? range : range.resume(lastRow, lastPartial != null, selection.reversed());

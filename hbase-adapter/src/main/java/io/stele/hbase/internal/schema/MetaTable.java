@@ -1,6 +1,5 @@
 package io.stele.hbase.internal.schema;
 
-import io.stele.engine.Store;
 import io.stele.engine.TableInfo;
 import io.stele.engine.TabletInfo;
 import java.io.IOException;
@@ -8,6 +7,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import org.apache.hadoop.hbase.HConstants;
 import org.apache.hadoop.hbase.HRegionLocation;
 import org.apache.hadoop.hbase.KeyValue;
@@ -52,13 +52,22 @@ public final class MetaTable {
   private MetaTable() {}
 
   /** Returns every cell, sorted: a row for each table's state and one for each region. */
-  public static List<KeyValue> cells(Store store) throws IOException {
+  public static List<KeyValue> cells(Session session, Function<TableInfo, List<TabletInfo>> tablets)
+      throws IOException {
     List<KeyValue> cells = new ArrayList<>();
-    for (TableInfo table : store.schema().tables()) {
+    for (TableInfo table : session.store().schema().tables()) {
       if (Descriptors.canDescribe(table.schema())) {
         TableName name = TableName.valueOf(table.schema().name());
         cells.add(state(name, table));
-        table.tablets().forEach(tablet -> addRegion(cells, name, tablet, table.enabled()));
+        tablets
+            .apply(table)
+            .forEach(
+                tablet ->
+                    addRegion(
+                        cells,
+                        Regions.location(name, tablet, session.serverName()),
+                        tablet,
+                        table.enabled()));
       }
     }
     cells.sort(MetaCellComparator.META_COMPARATOR);
@@ -76,15 +85,14 @@ public final class MetaTable {
   }
 
   private static void addRegion(
-      List<KeyValue> cells, TableName table, TabletInfo tablet, boolean open) {
-    HRegionLocation location = Regions.location(table, tablet);
+      List<KeyValue> cells, HRegionLocation location, TabletInfo tablet, boolean open) {
     byte[] row = location.getRegion().getRegionName();
     ServerName server = location.getServerName();
     Map.of(
             "regioninfo", RegionInfo.toByteArray(location.getRegion()),
             "seqnumDuringOpen", Bytes.toBytes(location.getSeqNum()),
             "server", Bytes.toBytes(server.getAddress().toString()),
-            "serverstartcode", Bytes.toBytes(Regions.START_CODE),
+            "serverstartcode", Bytes.toBytes(server.getStartCode()),
             "sn", Bytes.toBytes(server.getServerName()),
             "state", Bytes.toBytes(open ? "OPEN" : "CLOSED"))
         .forEach(

@@ -16,13 +16,12 @@ import org.apache.hadoop.hbase.client.RegionInfoBuilder;
 
 /** Tablets as HBase's regions. */
 public final class Regions {
-  static final long START_CODE = 0;
 
   /**
    * The one server, the same in every process. MapReduce looks its host up in DNS. Its port is 0
    * because the library listens on none.
    */
-  public static final ServerName SERVER = ServerName.valueOf("localhost", 0, START_CODE);
+  public static final ServerName SERVER = ServerName.valueOf("localhost", 0, 0);
 
   private Regions() {}
 
@@ -48,6 +47,10 @@ public final class Regions {
   }
 
   public static HRegionLocation location(TableName table, TabletInfo tablet) {
-    return new HRegionLocation(info(table, tablet), SERVER, tablet.id());
+    return location(table, tablet, SERVER);
+  }
+
+  static HRegionLocation location(TableName table, TabletInfo tablet, ServerName server) {
+    return new HRegionLocation(info(table, tablet), server, tablet.id());
   }
 }

@@ -11,6 +11,10 @@ import org.apache.hadoop.hbase.ServerName;
 
 /** One connection's configuration and its handle on the store. */
 public final class Session implements Closeable {
+  /** The key under which a server that listens gives its name to the sessions that it opens. */
+  public static final String SERVER_NAME = "stele.internal.server.name";
+
+  private final ServerName serverName;
   private final Configuration configuration;
   private final Store store;
   private final AtomicBoolean closed = new AtomicBoolean();
@@ -18,6 +22,8 @@ public final class Session implements Closeable {
   private Session(Configuration configuration, Store store) {
     this.configuration = configuration;
     this.store = store;
+    String name = configuration.get(SERVER_NAME);
+    serverName = name == null ? Regions.SERVER : ServerName.valueOf(name);
   }
 
   /** Opens the store that the configuration names. */
@@ -41,7 +47,7 @@ public final class Session implements Closeable {
 
   /** Returns the name under which this process appears as master and region server. */
   public ServerName serverName() {
-    return Regions.SERVER;
+    return serverName;
   }
 
   public boolean isClosed() {

@@ -74,6 +74,16 @@ public record Condition(Get get, @Nullable CompareOperator operator, ByteArrayCo
         value);
   }
 
+  /**
+   * Unlike checkAndMutate, the multi-row endpoint reads an empty value as "absent" under any
+   * operator.
+   */
+  public Condition forEndpoint() {
+    return value.getValue() == null || value.getValue().length == 0
+        ? new Condition(get, CompareOperator.EQUAL, value)
+        : this;
+  }
+
   private static Get get(byte[] row, @Nullable TimeRange times) throws IOException {
     // Unlike a get, HBase's check reads all families at once.
     Get get = new Get(row).setLoadColumnFamiliesOnDemand(false);

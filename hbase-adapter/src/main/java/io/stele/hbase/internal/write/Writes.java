@@ -123,7 +123,13 @@ public final class Writes {
       if (reads) {
         return store
             .update(
-                (view, batch) -> decide(target.layout(view), conditions, mutations, view, batch))
+                (view, batch) ->
+                    decide(
+                        target.layout(view),
+                        conditions,
+                        mutations,
+                        target.sight().narrow(view),
+                        batch))
             .orElse(null);
       }
       Batch batch = new Batch();

@@ -1,0 +1,96 @@
+package io.stele.server;
+
+import java.net.InetAddress;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.OptionalInt;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where a {@link SteleServer} listens, and for whom. By default: on loopback, at HBase's port, for
+ * anyone. A port of 0 is any free one.
+ */
+public final class ServerOptions {
+  /** The port at which HBase's clients look for a master. */
+  public static final int DEFAULT_PORT = 16000;
+
+  InetAddress address = InetAddress.getLoopbackAddress();
+  @Nullable String host;
+  int port = DEFAULT_PORT;
+  OptionalInt zooKeeperPort = OptionalInt.empty();
+  OptionalInt httpPort = OptionalInt.empty();
+  List<Path> tlsFiles = List.of();
+  boolean insecure;
+  Set<String> allowedFilters = Set.of();
+
+  /** Starts from the defaults. */
+  public ServerOptions() {}
+
+  /** Binds every port to an address. Any but loopback needs {@link #tls} or {@link #insecure}. */
+  public ServerOptions address(InetAddress bound) {
+    address = bound;
+    return this;
+  }
+
+  /**
+   * Sets the name that clients are told to dial. By default it is {@code localhost}, the address,
+   * or the machine's name if all are bound.
+   */
+  public ServerOptions host(String advertised) {
+    if (!advertised.strip().matches("[\\w.-]+")) {
+      throw new IllegalArgumentException(
+          "A host is a name or an IPv4 address, with no port, unlike '" + advertised + "'");
+    }
+    host = advertised.strip();
+    return this;
+  }
+
+  public ServerOptions port(int number) {
+    port = checked(number);
+    return this;
+  }
+
+  /** Adds a read-only ZooKeeper, for clients that know no other way to find a cluster. */
+  public ServerOptions zooKeeperPort(int number) {
+    zooKeeperPort = OptionalInt.of(checked(number));
+    return this;
+  }
+
+  /** Adds health, metrics and the status page. */
+  public ServerOptions httpPort(int number) {
+    httpPort = OptionalInt.of(checked(number));
+    return this;
+  }
+
+  /**
+   * Turns on mutual TLS, and with it roles. All three are PEM files. Clients need a certificate
+   * from one of the {@code authorities}.
+   */
+  public ServerOptions tls(Path certificate, Path key, Path authorities) {
+    tlsFiles = List.of(certificate, key, authorities);
+    return this;
+  }
+
+  /**
+   * Allows ports without TLS on an address other than loopback. Whoever reaches the RPC port may
+   * then do anything.
+   */
+  public ServerOptions insecure(boolean allowed) {
+    insecure = allowed;
+    return this;
+  }
+
+  /** Names the filters and comparators, beyond HBase's own, that clients may use. */
+  public ServerOptions allowedFilters(Set<String> classNames) {
+    allowedFilters = Set.copyOf(classNames);
+    return this;
+  }
+
+  private static int checked(int port) {
+    if (port < 0 || port > 65_535) {
+      throw new IllegalArgumentException("A port is from 0 to 65535, unlike " + port);
+    }
+    return port;
+  }
+}

@@ -1,0 +1,213 @@
+package io.stele.server;
+
+import static java.util.Objects.requireNonNull;
+
+import io.stele.hbase.SteleConnection;
+import io.stele.hbase.internal.schema.Session;
+import io.stele.server.internal.access.Grants;
+import io.stele.server.internal.hbase.Services;
+import io.stele.server.internal.net.Ports;
+import io.stele.server.internal.net.Signpost;
+import io.stele.server.internal.rpc.Dispatcher;
+import io.stele.server.internal.rpc.RpcConnection;
+import io.stele.server.internal.watch.HttpPort;
+import io.stele.server.internal.watch.Meters;
+import java.io.Closeable;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.OptionalInt;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ScheduledFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.hbase.HConstants;
+import org.apache.hadoop.hbase.ServerName;
+import org.apache.hadoop.hbase.codec.KeyValueCodecWithTags;
+import org.apache.hadoop.hbase.util.EnvironmentEdgeManager;
+import org.apache.hbase.thirdparty.com.google.common.io.Closer;
+import org.apache.hbase.thirdparty.com.google.common.io.MoreFiles;
+import org.apache.hbase.thirdparty.com.google.common.io.RecursiveDeleteOption;
+import org.apache.hbase.thirdparty.com.google.common.util.concurrent.MoreExecutors;
+import org.apache.hbase.thirdparty.io.netty.channel.ChannelPipeline;
+import org.apache.hbase.thirdparty.io.netty.util.concurrent.DefaultThreadFactory;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Serves the store in {@code stele.dir} over HBase's RPC. Other processes may have the store open
+ * meanwhile.
+ */
+public final class SteleServer implements Closeable {
+  private static final Logger LOG = LoggerFactory.getLogger(SteleServer.class);
+
+  /** Closes the parts, last first. */
+  private final Closer parts = Closer.create();
+
+  private final Ports ports;
+  private final ServerName name;
+  private final OptionalInt zooKeeperPort;
+  private final OptionalInt httpPort;
+
+  /** Set before the port takes its first connection. */
+  private volatile @Nullable Consumer<ChannelPipeline> rpc;
+
+  /**
+   * Opens the store, and returns once every port takes connections. The caller must close the
+   * server.
+   */
+  public static SteleServer start(Configuration configuration, ServerOptions options)
+      throws IOException {
+    if (!options.address.isLoopbackAddress()
+        && !options.insecure
+        && (options.tlsFiles.isEmpty() || options.zooKeeperPort.isPresent())) {
+      throw new IOException(
+          options.tlsFiles.isEmpty()
+              ? "Anyone who reaches %s could do anything. Give --tls-cert, --tls-key and --tls-ca, or else --insecure."
+                  .formatted(options.address.getHostAddress())
+              : "The ZooKeeper port has no TLS. Clients that speak TLS do not need it; leave it out, or give --insecure.");
+    }
+    return new SteleServer(new Configuration(configuration), options);
+  }
+
+  private SteleServer(Configuration conf, ServerOptions options) throws IOException {
+    List<Path> pem = options.tlsFiles;
+    ports =
+        new Ports(
+            options.address,
+            pem.isEmpty() ? null : Ports.tls(pem.get(0), pem.get(1), pem.get(2)),
+            conf.getInt("stele.server.connections", 10_000));
+    try {
+      int port = ports.bind(options.port, pipeline -> requireNonNull(rpc).accept(pipeline));
+      name =
+          ServerName.valueOf(
+              options.host != null ? options.host : defaultHost(options.address),
+              port,
+              System.currentTimeMillis());
+      conf.set(Session.SERVER_NAME, name.toString());
+      // Each connection's own codec decides whether tags reach the client.
+      conf.set(HConstants.RPC_CODEC_CONF_KEY, KeyValueCodecWithTags.class.getName());
+      Session session = parts.register(Session.open(conf));
+      Grants grants = new Grants(session.store());
+      Services services =
+          new Services(
+              session,
+              parts.register(parts.register(new SteleConnection(conf, null, null)).getAdmin()),
+              options.allowedFilters);
+      Meters meters =
+          options.httpPort.isPresent() ? parts.register(new Meters(session.store())) : null;
+      parts.register(ports);
+      Dispatcher dispatcher =
+          parts.register(
+              new Dispatcher(
+                  bounds(conf), meters != null ? meters : (method, nanos, failed) -> {}));
+      rpc = pipeline -> pipeline.addLast(new RpcConnection(services.byName(), dispatcher, grants));
+      httpPort =
+          meters == null
+              ? OptionalInt.empty()
+              : OptionalInt.of(
+                  watch(options.httpPort.getAsInt(), grants, meters, services, dispatcher));
+      zooKeeperPort =
+          options.zooKeeperPort.isEmpty()
+              ? OptionalInt.empty()
+              : OptionalInt.of(
+                  signpost(
+                      new InetSocketAddress(options.address, options.zooKeeperPort.getAsInt()),
+                      session));
+      ScheduledExecutorService timer =
+          Executors.newSingleThreadScheduledExecutor(new DefaultThreadFactory("stele-timer", true));
+      ScheduledFuture<?> ticks =
+          timer.scheduleWithFixedDelay(() -> tick(services, meters), 0, 1, TimeUnit.SECONDS);
+      parts.register(
+          () -> {
+            ticks.cancel(false);
+            MoreExecutors.shutdownAndAwaitTermination(timer, 1, TimeUnit.MINUTES);
+          });
+      ports.open();
+    } catch (IOException | RuntimeException e) {
+      try (parts;
+          ports) {
+        throw e;
+      }
+    }
+  }
+
+  private static String defaultHost(InetAddress address) throws IOException {
+    return address.equals(InetAddress.getLoopbackAddress())
+        ? "localhost"
+        : address.isAnyLocalAddress()
+            ? InetAddress.getLocalHost().getHostName()
+            : address.getHostAddress();
+  }
+
+  private static Dispatcher.Bounds bounds(Configuration conf) {
+    long heap = Runtime.getRuntime().maxMemory();
+    long queueBytes =
+        Math.min(heap / 4, conf.getLong("hbase.ipc.server.max.callqueue.size", 1L << 30));
+    return new Dispatcher.Bounds(
+        (int) Math.min(queueBytes, conf.getInt("hbase.ipc.max.request.size", 256 << 20)),
+        queueBytes,
+        conf.getInt("hbase.ipc.server.max.callqueue.length", 1024),
+        conf.getInt(
+            HConstants.REGION_SERVER_HANDLER_COUNT,
+            HConstants.DEFAULT_REGION_SERVER_HANDLER_COUNT));
+  }
+
+  private int watch(
+      int port, Grants grants, Meters meters, Services services, Dispatcher dispatcher)
+      throws IOException {
+    meters.gauge("stele.connections", "Open connections", ports::connections);
+    meters.gauge("stele.scanners", "Open scanners", services::openScanners);
+    meters.gauge("stele.queue", "Calls that wait for a thread", dispatcher::waiting);
+    return ports.bind(
+        port, parts.register(new HttpPort(grants, meters, name.getHostname()))::serve);
+  }
+
+  private int signpost(InetSocketAddress address, Session session) throws IOException {
+    Path scratch = Files.createTempDirectory("stele-zookeeper-");
+    parts.register(
+        () -> MoreFiles.deleteRecursively(scratch, RecursiveDeleteOption.ALLOW_INSECURE));
+    return parts.register(Signpost.start(address, scratch, session.store().id(), name)).port();
+  }
+
+  private static void tick(Services services, @Nullable Meters meters) {
+    try {
+      services.expireScanners();
+      if (meters != null) {
+        meters.sample(EnvironmentEdgeManager.currentTime());
+      }
+    } catch (IOException | RuntimeException e) {
+      LOG.warn("Cannot take the store's figures", e);
+    }
+  }
+
+  /** Returns the name that clients are told to dial. */
+  public String host() {
+    return name.getHostname();
+  }
+
+  public int port() {
+    return name.getPort();
+  }
+
+  public OptionalInt zooKeeperPort() {
+    return zooKeeperPort;
+  }
+
+  public OptionalInt httpPort() {
+    return httpPort;
+  }
+
+  /** Takes no more connections or calls, answers those that it has, and closes the store. */
+  @Override
+  public void close() throws IOException {
+    ports.stopAccepting();
+    parts.close();
+  }
+}

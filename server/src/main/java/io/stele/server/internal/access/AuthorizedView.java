@@ -1,0 +1,94 @@
+package io.stele.server.internal.access;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.stele.engine.View;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.hadoop.hbase.util.Bytes;
+
+/**
+ * Some rows and columns of a table.
+ *
+ * @param prefixes of its rows; the empty one stands for all
+ */
+public record AuthorizedView(List<byte[]> prefixes, List<Columns> columns) {
+  private static final HexFormat HEX = HexFormat.of();
+
+  /**
+   * Columns of one family.
+   *
+   * @param prefix whether the qualifier is only how theirs start. An empty one then stands for the
+   *     whole family.
+   */
+  public record Columns(String family, byte[] qualifier, boolean prefix) {
+    boolean has(byte[] name) {
+      return prefix ? Bytes.startsWith(name, qualifier) : Arrays.equals(name, qualifier);
+    }
+  }
+
+  /** Sorts the prefixes, and leaves out those that another covers. */
+  public AuthorizedView {
+    if (prefixes.isEmpty() || columns.isEmpty()) {
+      throw new IllegalArgumentException("A view needs at least one row prefix and one column");
+    }
+    List<byte[]> widest = new ArrayList<>();
+    for (byte[] prefix : prefixes.stream().sorted(Arrays::compareUnsigned).toList()) {
+      if (widest.isEmpty() || !Bytes.startsWith(prefix, widest.get(widest.size() - 1))) {
+        widest.add(prefix);
+      }
+    }
+    prefixes = List.copyOf(widest);
+  }
+
+  public boolean hasRow(byte[] row) {
+    return prefixes.stream().anyMatch(prefix -> Bytes.startsWith(row, prefix));
+  }
+
+  public boolean hasColumn(String family, byte[] qualifier) {
+    return columns.stream().anyMatch(each -> each.family.equals(family) && each.has(qualifier));
+  }
+
+  public boolean hasAllOf(String family) {
+    return columns.stream()
+        .anyMatch(each -> each.family.equals(family) && each.prefix && each.qualifier.length == 0);
+  }
+
+  /** Returns a view of the store in which nothing outside this one exists. */
+  public View narrow(View view) {
+    return new NarrowView(view, this);
+  }
+
+  public String encode() {
+    return prefixes.stream().map(HEX::formatHex).collect(Collectors.joining(","))
+        + " "
+        + columns.stream()
+            .map(
+                each ->
+                    HEX.formatHex(each.family.getBytes(UTF_8))
+                        + ":"
+                        + HEX.formatHex(each.qualifier)
+                        + ":"
+                        + each.prefix)
+            .collect(Collectors.joining(","));
+  }
+
+  static AuthorizedView decode(String text) {
+    String[] halves = text.split(" ", -1);
+    return new AuthorizedView(
+        Stream.of(halves[0].split(",", -1)).map(HEX::parseHex).toList(),
+        Stream.of(halves[1].split(",", -1))
+            .map(each -> each.split(":", -1))
+            .map(
+                parts ->
+                    new Columns(
+                        new String(HEX.parseHex(parts[0]), UTF_8),
+                        HEX.parseHex(parts[1]),
+                        Boolean.parseBoolean(parts[2])))
+            .toList());
+  }
+}

@@ -1,0 +1,58 @@
+package io.stele.server.internal.access;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import org.apache.hadoop.hbase.security.AccessDeniedException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Who makes a call. Roles are looked up at each call, so a change acts at once, from any process.
+ *
+ * @param user null without authentication, where all is allowed
+ */
+public record Caller(Grants grants, @Nullable String user) {
+  /** Returns whether the caller has a role on all of a scope. */
+  public boolean may(Role role, Scope scope) throws IOException {
+    return user == null
+        || has(user, role, Scope.STORE)
+        || (scope.namespace() != null && has(user, role, Scope.namespace(scope.namespace())))
+        || (scope.table() != null && has(user, role, scope));
+  }
+
+  private boolean has(String name, Role role, Scope scope) throws IOException {
+    Grant grant = grants.find(name, scope);
+    return grant != null && grant.view() == null && grant.role().compareTo(role) >= 0;
+  }
+
+  public void require(Role role, Scope scope) throws IOException {
+    if (!may(role, scope)) {
+      throw denied("is no " + role + " of " + scope);
+    }
+  }
+
+  /** Returns whether the caller may read any of a table. */
+  public boolean knows(Scope table) throws IOException {
+    return may(Role.READER, table) || grants.find(requireNonNull(user), table) != null;
+  }
+
+  /** Requires a role on all of a table, and returns null, or on a view of it, and returns that. */
+  public @Nullable AuthorizedView requireSome(Role role, Scope table) throws IOException {
+    if (may(role, table)) {
+      return null;
+    }
+    Grant grant = grants.find(requireNonNull(user), table);
+    AuthorizedView view =
+        grant == null || grant.view() == null || grant.role().compareTo(role) < 0
+            ? null
+            : grants.view(table, grant.view());
+    if (view == null) {
+      throw denied("is no " + role + " of " + table);
+    }
+    return view;
+  }
+
+  public AccessDeniedException denied(String why) {
+    return new AccessDeniedException("User '" + user + "' " + why);
+  }
+}

@@ -1,0 +1,67 @@
+package io.stele.server.internal.hbase;
+
+import java.io.IOException;
+import java.util.List;
+import java.util.Set;
+import org.apache.hadoop.hbase.DoNotRetryIOException;
+import org.apache.hadoop.hbase.filter.Filter;
+import org.apache.hadoop.hbase.shaded.protobuf.generated.ClientProtos;
+import org.apache.hadoop.hbase.shaded.protobuf.generated.ComparatorProtos;
+import org.apache.hadoop.hbase.shaded.protobuf.generated.FilterProtos;
+import org.apache.hbase.thirdparty.com.google.protobuf.ByteString;
+import org.apache.hbase.thirdparty.com.google.protobuf.Descriptors.Descriptor;
+import org.apache.hbase.thirdparty.com.google.protobuf.DynamicMessage;
+import org.apache.hbase.thirdparty.com.google.protobuf.Message;
+
+/**
+ * Checks a request's filters and comparators before HBase's code turns their names into classes.
+ */
+record KnownClasses(Set<String> extra) {
+  private static final String PACKAGE = Filter.class.getPackageName() + ".";
+  private static final int MOST_DEPTH = 100;
+
+  void check(FilterProtos.Filter filter) throws IOException {
+    walk(filter, 0);
+  }
+
+  void check(ClientProtos.Condition condition) throws IOException {
+    walk(condition, 0);
+  }
+
+  private void walk(Message message, int depth) throws IOException {
+    Descriptor type = message.getDescriptorForType();
+    if (type.equals(FilterProtos.Filter.getDescriptor())
+        || type.equals(ComparatorProtos.Comparator.getDescriptor())) {
+      // Both are a class's name, then its own message.
+      String name = (String) message.getField(type.findFieldByNumber(1));
+      Descriptor stock =
+          name.startsWith(PACKAGE)
+              ? type.getFile().findMessageTypeByName(name.substring(PACKAGE.length()))
+              : null;
+      if (depth > MOST_DEPTH) {
+        throw new DoNotRetryIOException(
+            "Filters nest at most "
+                + MOST_DEPTH
+                + " deep. Put them side by side in one FilterList.");
+      }
+      if (stock != null) {
+        walk(
+            DynamicMessage.parseFrom(
+                stock, (ByteString) message.getField(type.findFieldByNumber(2))),
+            depth + 1);
+      } else if (!extra.contains(name)) {
+        throw new DoNotRetryIOException(
+            "The server loads no class that a client names, such as '%s'. Start it with --allow-filter for each of your own filters and comparators."
+                .formatted(name.substring(0, Math.min(200, name.length()))));
+      }
+      return;
+    }
+    for (Object value : message.getAllFields().values()) {
+      for (Object each : value instanceof List<?> list ? list : List.of(value)) {
+        if (each instanceof Message part) {
+          walk(part, depth);
+        }
+      }
+    }
+  }
+}

@@ -1,0 +1,86 @@
+package io.stele.server.internal.hbase;
+
+import io.stele.server.internal.access.Caller;
+import io.stele.server.internal.access.Role;
+import io.stele.server.internal.access.Scope;
+import io.stele.server.internal.rpc.Service;
+import java.io.IOException;
+import java.util.List;
+import org.apache.hadoop.hbase.NamespaceDescriptor;
+import org.apache.hadoop.hbase.client.Admin;
+import org.apache.hadoop.hbase.shaded.protobuf.ProtobufUtil;
+import org.apache.hadoop.hbase.shaded.protobuf.generated.MasterProtos.CreateNamespaceRequest;
+import org.apache.hadoop.hbase.shaded.protobuf.generated.MasterProtos.CreateNamespaceResponse;
+import org.apache.hadoop.hbase.shaded.protobuf.generated.MasterProtos.DeleteNamespaceRequest;
+import org.apache.hadoop.hbase.shaded.protobuf.generated.MasterProtos.DeleteNamespaceResponse;
+import org.apache.hadoop.hbase.shaded.protobuf.generated.MasterProtos.GetNamespaceDescriptorRequest;
+import org.apache.hadoop.hbase.shaded.protobuf.generated.MasterProtos.GetNamespaceDescriptorResponse;
+import org.apache.hadoop.hbase.shaded.protobuf.generated.MasterProtos.ListNamespaceDescriptorsResponse;
+import org.apache.hadoop.hbase.shaded.protobuf.generated.MasterProtos.ListNamespacesResponse;
+import org.apache.hadoop.hbase.shaded.protobuf.generated.MasterProtos.ModifyNamespaceRequest;
+import org.apache.hadoop.hbase.shaded.protobuf.generated.MasterProtos.ModifyNamespaceResponse;
+
+/**
+ * The master's calls about namespaces. Their names are open to all, as they are in {@code
+ * hbase:meta}.
+ */
+@SuppressWarnings("FutureReturnValueIgnored") // The futures are complete.
+record NamespaceCalls(Admin admin) {
+  void addTo(Service master, Procedures procedures) {
+    procedures.on(
+        "CreateNamespace",
+        CreateNamespaceRequest.parser(),
+        CreateNamespaceResponse.getDefaultInstance(),
+        (caller, request) ->
+            owner(caller)
+                .createNamespaceAsync(
+                    ProtobufUtil.toNamespaceDescriptor(request.getNamespaceDescriptor())));
+    procedures.on(
+        "ModifyNamespace",
+        ModifyNamespaceRequest.parser(),
+        ModifyNamespaceResponse.getDefaultInstance(),
+        (caller, request) ->
+            owner(caller)
+                .modifyNamespaceAsync(
+                    ProtobufUtil.toNamespaceDescriptor(request.getNamespaceDescriptor())));
+    procedures.on(
+        "DeleteNamespace",
+        DeleteNamespaceRequest.parser(),
+        DeleteNamespaceResponse.getDefaultInstance(),
+        (caller, request) -> owner(caller).deleteNamespaceAsync(request.getNamespaceName()));
+    master.on(
+        "GetNamespaceDescriptor",
+        GetNamespaceDescriptorRequest.parser(),
+        (call, request) -> {
+          call.caller().require(Role.READER, Scope.namespace(request.getNamespaceName()));
+          return GetNamespaceDescriptorResponse.newBuilder()
+              .setNamespaceDescriptor(
+                  ProtobufUtil.toProtoNamespaceDescriptor(
+                      admin.getNamespaceDescriptor(request.getNamespaceName())))
+              .build();
+        });
+    master.on(
+        List.of("ListNamespaces"),
+        (call, request) ->
+            ListNamespacesResponse.newBuilder()
+                .addAllNamespaceName(List.of(admin.listNamespaces()))
+                .build());
+    master.on(
+        List.of("ListNamespaceDescriptors"),
+        (call, request) -> {
+          ListNamespaceDescriptorsResponse.Builder response =
+              ListNamespaceDescriptorsResponse.newBuilder();
+          for (NamespaceDescriptor namespace : admin.listNamespaceDescriptors()) {
+            if (call.caller().may(Role.READER, Scope.namespace(namespace.getName()))) {
+              response.addNamespaceDescriptor(ProtobufUtil.toProtoNamespaceDescriptor(namespace));
+            }
+          }
+          return response.build();
+        });
+  }
+
+  private Admin owner(Caller caller) throws IOException {
+    caller.require(Role.ADMIN, Scope.STORE);
+    return admin;
+  }
+}

@@ -1,0 +1,233 @@
+package io.stele.server.internal.hbase;
+
+import static org.apache.hadoop.hbase.shaded.protobuf.ProtobufUtil.toTableName;
+
+import io.stele.hbase.internal.admin.Refusal;
+import io.stele.hbase.internal.schema.Regions;
+import io.stele.server.internal.access.Caller;
+import io.stele.server.internal.access.Role;
+import io.stele.server.internal.access.Scope;
+import io.stele.server.internal.rpc.Call;
+import io.stele.server.internal.rpc.Service;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.hadoop.hbase.RegionMetrics;
+import org.apache.hadoop.hbase.RegionMetricsBuilder;
+import org.apache.hadoop.hbase.ServerName;
+import org.apache.hadoop.hbase.client.Admin;
+import org.apache.hadoop.hbase.client.RegionInfo;
+import org.apache.hadoop.hbase.shaded.protobuf.ProtobufUtil;
+import org.apache.hadoop.hbase.shaded.protobuf.ResponseConverter;
+import org.apache.hadoop.hbase.shaded.protobuf.generated.AdminProtos;
+import org.apache.hadoop.hbase.shaded.protobuf.generated.AdminProtos.ClearRegionBlockCacheResponse;
+import org.apache.hadoop.hbase.shaded.protobuf.generated.AdminProtos.CompactRegionRequest;
+import org.apache.hadoop.hbase.shaded.protobuf.generated.AdminProtos.CompactRegionResponse;
+import org.apache.hadoop.hbase.shaded.protobuf.generated.AdminProtos.CompactionSwitchRequest;
+import org.apache.hadoop.hbase.shaded.protobuf.generated.AdminProtos.CompactionSwitchResponse;
+import org.apache.hadoop.hbase.shaded.protobuf.generated.AdminProtos.FlushRegionRequest;
+import org.apache.hadoop.hbase.shaded.protobuf.generated.AdminProtos.FlushRegionResponse;
+import org.apache.hadoop.hbase.shaded.protobuf.generated.AdminProtos.GetOnlineRegionResponse;
+import org.apache.hadoop.hbase.shaded.protobuf.generated.AdminProtos.GetRegionInfoRequest;
+import org.apache.hadoop.hbase.shaded.protobuf.generated.AdminProtos.GetRegionInfoResponse;
+import org.apache.hadoop.hbase.shaded.protobuf.generated.AdminProtos.GetRegionLoadRequest;
+import org.apache.hadoop.hbase.shaded.protobuf.generated.AdminProtos.GetRegionLoadResponse;
+import org.apache.hadoop.hbase.shaded.protobuf.generated.HBaseProtos;
+import org.apache.hadoop.hbase.shaded.protobuf.generated.HBaseProtos.RegionSpecifier;
+import org.apache.hadoop.hbase.shaded.protobuf.generated.MasterProtos.AssignRegionRequest;
+import org.apache.hadoop.hbase.shaded.protobuf.generated.MasterProtos.AssignRegionResponse;
+import org.apache.hadoop.hbase.shaded.protobuf.generated.MasterProtos.MajorCompactionTimestampForRegionRequest;
+import org.apache.hadoop.hbase.shaded.protobuf.generated.MasterProtos.MajorCompactionTimestampResponse;
+import org.apache.hadoop.hbase.shaded.protobuf.generated.MasterProtos.MergeTableRegionsRequest;
+import org.apache.hadoop.hbase.shaded.protobuf.generated.MasterProtos.MergeTableRegionsResponse;
+import org.apache.hadoop.hbase.shaded.protobuf.generated.MasterProtos.MoveRegionRequest;
+import org.apache.hadoop.hbase.shaded.protobuf.generated.MasterProtos.MoveRegionResponse;
+import org.apache.hadoop.hbase.shaded.protobuf.generated.MasterProtos.SplitTableRegionRequest;
+import org.apache.hadoop.hbase.shaded.protobuf.generated.MasterProtos.SplitTableRegionResponse;
+import org.apache.hadoop.hbase.shaded.protobuf.generated.MasterProtos.TruncateRegionRequest;
+import org.apache.hadoop.hbase.shaded.protobuf.generated.MasterProtos.TruncateRegionResponse;
+import org.apache.hadoop.hbase.util.EnvironmentEdgeManager;
+
+/** The calls about single regions, to the master and to the region server. */
+@SuppressWarnings("FutureReturnValueIgnored") // The futures are complete.
+record RegionCalls(Admin admin, OpenRegions regions, ServerName server) {
+  void addToMaster(Service master, Procedures procedures) {
+    procedures.on(
+        "SplitRegion",
+        SplitTableRegionRequest.parser(),
+        SplitTableRegionResponse.getDefaultInstance(),
+        (caller, request) ->
+            admin.splitRegionAsync(
+                owned(caller, request.getRegionInfo()),
+                request.hasSplitRow() ? request.getSplitRow().toByteArray() : null));
+    procedures.on(
+        "TruncateRegion",
+        TruncateRegionRequest.parser(),
+        TruncateRegionResponse.getDefaultInstance(),
+        (caller, request) -> admin.truncateRegion(owned(caller, request.getRegionInfo())));
+    procedures.on(
+        "MergeTableRegions",
+        MergeTableRegionsRequest.parser(),
+        MergeTableRegionsResponse.getDefaultInstance(),
+        (caller, request) -> {
+          List<byte[]> names = new ArrayList<>();
+          for (RegionSpecifier region : request.getRegionList()) {
+            names.add(owned(caller, region));
+          }
+          admin.mergeRegionsAsync(names.toArray(byte[][]::new), request.getForcible());
+        });
+    master.on(
+        "MoveRegion",
+        MoveRegionRequest.parser(),
+        (call, request) -> {
+          admin.move(owned(call.caller(), request.getRegion()));
+          return MoveRegionResponse.getDefaultInstance();
+        });
+    master.on(
+        "AssignRegion",
+        AssignRegionRequest.parser(),
+        (call, request) -> {
+          admin.assign(owned(call.caller(), request.getRegion()));
+          return AssignRegionResponse.getDefaultInstance();
+        });
+    master.on(
+        List.of("UnassignRegion", "OfflineRegion"),
+        (call, request) -> {
+          throw Refusal.CLOSING_REGIONS.exception();
+        });
+    master.on(
+        "getLastMajorCompactionTimestampForRegion",
+        MajorCompactionTimestampForRegionRequest.parser(),
+        (call, request) ->
+            MajorCompactionTimestampResponse.newBuilder()
+                .setCompactionTimestamp(
+                    admin.getLastMajorCompactionTimestampForRegion(
+                        owned(call.caller(), request.getRegion())))
+                .build());
+  }
+
+  Service regionServer() {
+    Service service = new Service("AdminService", false);
+    service.on(
+        "GetRegionInfo",
+        GetRegionInfoRequest.parser(),
+        (call, request) -> {
+          Region region = regions.find(request.getRegion());
+          call.caller().require(Role.READER, region.scope());
+          RegionInfo info = Regions.info(region.target().name(), region.tablet());
+          return GetRegionInfoResponse.newBuilder()
+              .setRegionInfo(ProtobufUtil.toRegionInfo(info))
+              .setCompactionState(
+                  GetRegionInfoResponse.CompactionState.valueOf(
+                      admin.getCompactionStateForRegion(info.getRegionName()).name()))
+              .build();
+        });
+    service.on(
+        "FlushRegion",
+        FlushRegionRequest.parser(),
+        (call, request) -> {
+          admin.flushRegion(
+              open(call, request.getRegion()),
+              request.hasFamily() ? request.getFamily().toByteArray() : null);
+          return FlushRegionResponse.newBuilder()
+              .setFlushed(true)
+              .setLastFlushTime(EnvironmentEdgeManager.currentTime())
+              .build();
+        });
+    service.on(
+        "CompactRegion",
+        CompactRegionRequest.parser(),
+        (call, request) -> {
+          byte[] region = open(call, request.getRegion());
+          byte[] family = request.hasFamily() ? request.getFamily().toByteArray() : null;
+          if (request.getMajor()) {
+            admin.majorCompactRegion(region, family);
+          } else {
+            admin.compactRegion(region, family);
+          }
+          return CompactRegionResponse.getDefaultInstance();
+        });
+    service.on(
+        List.of("GetOnlineRegion"),
+        (call, request) -> {
+          GetOnlineRegionResponse.Builder response = GetOnlineRegionResponse.newBuilder();
+          for (RegionInfo region : admin.getRegions(server)) {
+            if (call.caller().may(Role.READER, Scope.table(region.getTable()))) {
+              response.addRegionInfo(ProtobufUtil.toRegionInfo(region));
+            }
+          }
+          return response.build();
+        });
+    service.on(
+        "GetRegionLoad",
+        GetRegionLoadRequest.parser(),
+        (call, request) -> {
+          GetRegionLoadResponse.Builder response = GetRegionLoadResponse.newBuilder();
+          for (RegionMetrics region :
+              admin.getRegionMetrics(
+                  server, request.hasTableName() ? toTableName(request.getTableName()) : null)) {
+            if (call.caller()
+                .may(Role.READER, Scope.table(RegionInfo.getTable(region.getRegionName())))) {
+              response.addRegionLoads(RegionMetricsBuilder.toRegionLoad(region));
+            }
+          }
+          return response.build();
+        });
+    service.on(
+        "CompactionSwitch",
+        CompactionSwitchRequest.parser(),
+        (call, request) -> {
+          call.caller().require(Role.ADMIN, Scope.STORE);
+          return CompactionSwitchResponse.newBuilder()
+              .setPrevState(
+                  admin.compactionSwitch(request.getEnabled(), List.of()).containsValue(true))
+              .build();
+        });
+    service.on(
+        List.of("GetServerInfo"),
+        (call, request) -> ResponseConverter.buildGetServerInfoResponse(server, -1));
+    service.on(
+        List.of("ClearRegionBlockCache"),
+        (call, request) ->
+            ClearRegionBlockCacheResponse.newBuilder()
+                .setStats(HBaseProtos.CacheEvictionStats.getDefaultInstance())
+                .build());
+    service.on(
+        List.of("ClearSlowLogsResponses"),
+        (call, request) ->
+            AdminProtos.ClearSlowLogResponses.newBuilder().setIsCleaned(true).build());
+    ClusterCalls.answerWithNothing(
+        service,
+        "RollWALWriter",
+        "ClearCompactionQueues",
+        "GetSpaceQuotaSnapshots",
+        "GetCachedFilesList",
+        "GetSlowLogResponses",
+        "GetLargeLogResponses");
+    ClusterCalls.refuse(service, Refusal.SERVERS, "StopServer");
+    ClusterCalls.refuse(service, Refusal.RELOADING, "UpdateConfiguration");
+    ClusterCalls.refuse(service, Refusal.REPLICATION, "ReplicateWALEntry", "Replay");
+    return service;
+  }
+
+  private byte[] open(Call call, RegionSpecifier region) throws IOException {
+    call.caller().require(Role.ADMIN, regions.find(region).scope());
+    return region.getValue().toByteArray();
+  }
+
+  /**
+   * Returns the name of a region of whose table the caller must be an admin. Only the store's
+   * admins hear of one that is not open.
+   */
+  private byte[] owned(Caller caller, RegionSpecifier region) throws IOException {
+    if (!caller.may(Role.ADMIN, Scope.STORE)) {
+      caller.require(Role.ADMIN, regions.find(region).scope());
+    }
+    return region.getValue().toByteArray();
+  }
+
+  private static byte[] owned(Caller caller, HBaseProtos.RegionInfo region) throws IOException {
+    TableCalls.owned(caller, region.getTableName());
+    return ProtobufUtil.toRegionInfo(region).getRegionName();
+  }
+}

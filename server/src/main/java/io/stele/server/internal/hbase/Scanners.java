@@ -1,0 +1,256 @@
+package io.stele.server.internal.hbase;
+
+import io.stele.engine.ClosedException;
+import io.stele.hbase.internal.read.RegionScan;
+import io.stele.server.internal.access.AuthorizedView;
+import io.stele.server.internal.access.Caller;
+import io.stele.server.internal.access.Role;
+import io.stele.server.internal.rpc.Call;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.hbase.CallQueueTooBigException;
+import org.apache.hadoop.hbase.HConstants;
+import org.apache.hadoop.hbase.UnknownScannerException;
+import org.apache.hadoop.hbase.client.Result;
+import org.apache.hadoop.hbase.client.Scan;
+import org.apache.hadoop.hbase.client.metrics.ServerSideScanMetrics;
+import org.apache.hadoop.hbase.exceptions.OutOfOrderScannerNextException;
+import org.apache.hadoop.hbase.exceptions.ScannerResetException;
+import org.apache.hadoop.hbase.shaded.protobuf.ProtobufUtil;
+import org.apache.hadoop.hbase.shaded.protobuf.generated.ClientProtos;
+import org.apache.hadoop.hbase.shaded.protobuf.generated.ClientProtos.ScanRequest;
+import org.apache.hadoop.hbase.shaded.protobuf.generated.ClientProtos.ScanResponse;
+import org.apache.hadoop.hbase.shaded.protobuf.generated.HBaseProtos;
+import org.apache.hadoop.hbase.shaded.protobuf.generated.HBaseProtos.RegionSpecifier;
+import org.apache.hadoop.hbase.shaded.protobuf.generated.MapReduceProtos;
+import org.apache.hadoop.hbase.util.EnvironmentEdgeManager;
+import org.apache.hbase.thirdparty.com.google.protobuf.ByteString;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The open scanners. Each belongs to one user, takes its calls in sequence, and ends when its lease
+ * does.
+ */
+final class Scanners {
+  private final OpenRegions regions;
+  private final KnownClasses classes;
+  private final Duration lease;
+  private final long mostBytes;
+  private final int most;
+  private final Map<Long, Open> open = new ConcurrentHashMap<>();
+
+  /** Starts where a client's id from before a restart cannot be. */
+  private final AtomicLong ids = new AtomicLong(System.currentTimeMillis() << 20);
+
+  /** Its monitor guards all but the time. */
+  private static final class Open {
+    final long id;
+    final @Nullable String user;
+    final RegionSpecifier region;
+    final RegionScan scan;
+    final Object rights;
+    final boolean cursors;
+    long nextCall;
+    volatile long lastUse = EnvironmentEdgeManager.currentTime();
+
+    Open(
+        long id,
+        @Nullable String user,
+        RegionSpecifier region,
+        RegionScan scan,
+        Object rights,
+        boolean cursors) {
+      this.id = id;
+      this.user = user;
+      this.region = region;
+      this.scan = scan;
+      this.rights = rights;
+      this.cursors = cursors;
+    }
+  }
+
+  Scanners(OpenRegions regions, KnownClasses classes, Configuration conf) {
+    this.regions = regions;
+    this.classes = classes;
+    lease =
+        Duration.ofMillis(
+            conf.getInt(
+                HConstants.HBASE_CLIENT_SCANNER_TIMEOUT_PERIOD,
+                HConstants.DEFAULT_HBASE_CLIENT_SCANNER_TIMEOUT_PERIOD));
+    mostBytes =
+        Math.min(
+            Runtime.getRuntime().maxMemory() / 64,
+            conf.getLong(
+                HConstants.HBASE_SERVER_SCANNER_MAX_RESULT_SIZE_KEY,
+                HConstants.DEFAULT_HBASE_SERVER_SCANNER_MAX_RESULT_SIZE));
+    most = conf.getInt("stele.server.scanners", 10_000);
+  }
+
+  int count() {
+    return open.size();
+  }
+
+  ScanResponse scan(Call call, ScanRequest request) throws IOException {
+    Open scanner = request.hasScannerId() ? open.get(request.getScannerId()) : begin(call, request);
+    if (scanner == null || !Objects.equals(scanner.user, call.caller().user())) {
+      if (request.getCloseScanner() && request.getNumberOfRows() == 0) {
+        return ScanResponse.newBuilder().setMoreResults(false).build();
+      }
+      throw new UnknownScannerException(
+          "Scanner " + request.getScannerId() + " is closed, or its lease has ended");
+    }
+    synchronized (scanner) {
+      if (request.hasNextCallSeq() && request.getNextCallSeq() != scanner.nextCall++) {
+        scanner.nextCall--;
+        throw new OutOfOrderScannerNextException(
+            "Expected call "
+                + scanner.nextCall
+                + " of the scanner, but got "
+                + request.getNextCallSeq());
+      }
+      boolean goesOn = false;
+      scanner.lastUse = Long.MAX_VALUE;
+      try {
+        ScanResponse response = next(call, request, scanner);
+        goesOn =
+            !request.getCloseScanner()
+                && response.getMoreResults()
+                && response.getMoreResultsInRegion();
+        return response;
+      } catch (ClosedException e) {
+        throw new ScannerResetException("The scanner has lost its view of the store");
+      } catch (RuntimeException e) {
+        // A filter's failure. As in HBase, the client tries again.
+        throw new IOException("The scan failed: " + e, e);
+      } finally {
+        scanner.lastUse = EnvironmentEdgeManager.currentTime();
+        if (!goesOn) {
+          close(scanner);
+        }
+      }
+    }
+  }
+
+  private Open begin(Call call, ScanRequest request) throws IOException {
+    Region region = regions.find(request.getRegion());
+    Object rights = rights(call.caller(), region);
+    if (request.getScan().hasFilter()) {
+      classes.check(request.getScan().getFilter());
+    }
+    if (open.size() >= most && !region.target().isMeta()) {
+      throw new CallQueueTooBigException(
+          "The server has "
+              + most
+              + " scanners open, which is its limit. Close some, or try again later.");
+    }
+    Scan scan = ProtobufUtil.toScan(request.getScan());
+    long bytes =
+        scan.getMaxResultSize() > 0 ? Math.min(mostBytes, scan.getMaxResultSize()) : mostBytes;
+    Open scanner =
+        new Open(
+            ids.incrementAndGet(),
+            call.caller().user(),
+            request.getRegion(),
+            new RegionScan(region.forReading(call.caller()), scan, region.tablet(), bytes, lease),
+            rights,
+            scan.isNeedCursorResult());
+    open.put(scanner.id, scanner);
+    return scanner;
+  }
+
+  /** Returns something that stays equal for as long as the caller may read the same. */
+  private static Object rights(Caller caller, Region region) throws IOException {
+    AuthorizedView view =
+        region.target().isMeta() ? null : caller.requireSome(Role.READER, region.scope());
+    return view == null ? "" : view.encode();
+  }
+
+  private ScanResponse next(Call call, ScanRequest request, Open scanner) throws IOException {
+    ScanResponse.Builder response =
+        ScanResponse.newBuilder()
+            .setScannerId(scanner.id)
+            .setTtl((int) lease.toMillis())
+            .setMoreResults(true)
+            .setMoreResultsInRegion(true);
+    int results =
+        request.hasNumberOfRows() ? request.getNumberOfRows() : request.getCloseScanner() ? 0 : 1;
+    if (results == 0 && request.getCloseScanner()) {
+      return response.build();
+    }
+    if (!rights(call.caller(), regions.find(scanner.region)).equals(scanner.rights)
+        || !scanner.scan.renew()) {
+      throw new ScannerResetException("The scanner's view has changed");
+    }
+    if (request.getRenew()) {
+      return response.build();
+    }
+    long wait =
+        !request.getClientHandlesHeartbeats()
+            ? TimeUnit.DAYS.toMillis(1)
+            : Math.min(
+                    lease.toMillis(),
+                    call.timeoutMillis() > 0 ? call.timeoutMillis() : Long.MAX_VALUE)
+                / 2;
+    RegionScan.Answer answer =
+        scanner.scan.next(
+            new RegionScan.Ask(
+                results < 0 ? Integer.MAX_VALUE : results,
+                request.getLimitOfRows(),
+                request.getClientHandlesPartials(),
+                EnvironmentEdgeManager.currentTime() + wait));
+    for (Result result : answer.results()) {
+      if (call.hasCellBlocks()) {
+        call.send(result);
+        response
+            .addCellsPerResult(result.size())
+            .addPartialFlagPerResult(result.mayHaveMoreCellsInRow());
+      } else {
+        response.addResults(call.pack(result));
+      }
+    }
+    if (answer.heartbeat() != null) {
+      response.setHeartbeatMessage(true);
+      if (scanner.cursors) {
+        response.setCursor(
+            ClientProtos.Cursor.newBuilder().setRow(ByteString.copyFrom(answer.heartbeat())));
+      }
+    }
+    if (request.getTrackScanMetrics()) {
+      response.setScanMetrics(
+          MapReduceProtos.ScanMetrics.newBuilder()
+              .addMetrics(
+                  metric(
+                      ServerSideScanMetrics.COUNT_OF_ROWS_SCANNED_KEY_METRIC_NAME,
+                      answer.scanned()))
+              .addMetrics(
+                  metric(
+                      ServerSideScanMetrics.COUNT_OF_ROWS_FILTERED_KEY_METRIC_NAME,
+                      answer.filtered())));
+    }
+    return response
+        .setMoreResults(!answer.scanDone())
+        .setMoreResultsInRegion(!answer.regionDone())
+        .build();
+  }
+
+  private static HBaseProtos.NameInt64Pair metric(String name, long value) {
+    return HBaseProtos.NameInt64Pair.newBuilder().setName(name).setValue(value).build();
+  }
+
+  /** Closes the scanners that have gone unused for their lease. One in a call has no last use. */
+  void expire() {
+    long oldest = EnvironmentEdgeManager.currentTime() - lease.toMillis();
+    open.values().stream().filter(scanner -> scanner.lastUse < oldest).forEach(this::close);
+  }
+
+  private void close(Open scanner) {
+    open.remove(scanner.id);
+    scanner.scan.close();
+  }
+}

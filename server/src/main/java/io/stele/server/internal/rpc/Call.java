@@ -1,0 +1,97 @@
+package io.stele.server.internal.rpc;
+
+import io.stele.engine.DamagedStoreException;
+import io.stele.server.internal.access.Caller;
+import io.stele.server.internal.access.Role;
+import io.stele.server.internal.access.Scope;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.hadoop.hbase.Cell;
+import org.apache.hadoop.hbase.CellScanner;
+import org.apache.hadoop.hbase.DoNotRetryIOException;
+import org.apache.hadoop.hbase.client.Result;
+import org.apache.hadoop.hbase.shaded.protobuf.ProtobufUtil;
+import org.apache.hadoop.hbase.shaded.protobuf.generated.ClientProtos;
+import org.apache.hadoop.hbase.shaded.protobuf.generated.RPCProtos.RequestHeader;
+import org.apache.hbase.thirdparty.com.google.common.base.Throwables;
+
+/** One call, as its handler sees it. */
+public final class Call {
+  private final Caller caller;
+  private final RequestHeader header;
+  private final CellScanner cells;
+  private final boolean cellBlocks;
+
+  /** The cells that go back in the response's block. */
+  final List<Cell[]> out = new ArrayList<>();
+
+  private long outBytes;
+
+  Call(Caller caller, RequestHeader header, CellScanner cells, boolean cellBlocks) {
+    this.caller = caller;
+    this.header = header;
+    this.cells = cells;
+    this.cellBlocks = cellBlocks;
+  }
+
+  public Caller caller() {
+    return caller;
+  }
+
+  /** Returns the cells that came in the request's block. */
+  public CellScanner cells() {
+    return cells;
+  }
+
+  /** Returns how long the client waits, or 0 if it does not say. */
+  public long timeoutMillis() {
+    return Integer.toUnsignedLong(header.getTimeout());
+  }
+
+  /** Returns whether the client takes cells in a block, and not within messages. */
+  public boolean hasCellBlocks() {
+    return cellBlocks;
+  }
+
+  /** Returns the size of the cells in the response so far. */
+  public long responseBytes() {
+    return outBytes;
+  }
+
+  /**
+   * Returns a failure as this caller may hear of it. A report of damage names files and rows, which
+   * is for admins.
+   */
+  public IOException report(Throwable failure) {
+    IOException known = Dispatcher.translate(failure);
+    try {
+      if (Throwables.getCausalChain(known).stream()
+              .noneMatch(DamagedStoreException.class::isInstance)
+          || caller.may(Role.ADMIN, Scope.STORE)) {
+        return known;
+      }
+    } catch (IOException e) {
+      // With the roles unreadable, nobody is an admin.
+    }
+    return new DoNotRetryIOException("The store is damaged. Its admin can run 'stele verify'.");
+  }
+
+  /** Adds a result's cells to the response's block. */
+  public void send(Result result) {
+    if (!result.isEmpty()) {
+      for (Cell cell : result.rawCells()) {
+        outBytes += Integer.BYTES + cell.getSerializedSize();
+      }
+      if (cellBlocks) {
+        out.add(result.rawCells());
+      }
+    }
+  }
+
+  /** Returns a result's message. Its cells are in it, or in the response's block. */
+  public ClientProtos.Result pack(Result result) {
+    send(result);
+    return cellBlocks ? ProtobufUtil.toResultNoData(result) : ProtobufUtil.toResult(result);
+  }
+}

@@ -1,0 +1,131 @@
+package io.stele.server.internal.rpc;
+
+import static java.util.Objects.requireNonNull;
+
+import io.stele.hbase.internal.schema.Errors;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import org.apache.hadoop.hbase.CallQueueTooBigException;
+import org.apache.hadoop.hbase.DoNotRetryIOException;
+import org.apache.hadoop.hbase.client.RetriesExhaustedException;
+import org.apache.hadoop.hbase.exceptions.RequestTooBigException;
+import org.apache.hadoop.hbase.ipc.ServerNotRunningYetException;
+import org.apache.hbase.thirdparty.com.google.common.util.concurrent.MoreExecutors;
+import org.apache.hbase.thirdparty.com.google.protobuf.InvalidProtocolBufferException;
+import org.apache.hbase.thirdparty.io.netty.util.concurrent.DefaultThreadFactory;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Runs calls on a fixed number of threads, and refuses those that would make too many wait. */
+public final class Dispatcher implements Closeable {
+  private static final Logger LOG = LoggerFactory.getLogger(Dispatcher.class);
+  private static final int DRAIN_SECONDS = 30;
+
+  /** Hears of each call that has been answered. */
+  @FunctionalInterface
+  public interface Observer {
+    void answered(String method, long nanos, boolean failed);
+  }
+
+  /**
+   * The bounds of a server's memory.
+   *
+   * @param queueBytes of all requests that are being read, wait or run
+   * @param threads 0 to run every call on the network's thread
+   */
+  public record Bounds(int requestBytes, long queueBytes, int queueCalls, int threads) {}
+
+  final Bounds bounds;
+  final Observer observer;
+  private final ThreadPoolExecutor threads;
+  private final AtomicLong bytes = new AtomicLong();
+
+  public Dispatcher(Bounds bounds, Observer observer) {
+    this.bounds = bounds;
+    this.observer = observer;
+    threads =
+        new ThreadPoolExecutor(
+            bounds.threads,
+            Math.max(1, bounds.threads),
+            1,
+            TimeUnit.MINUTES,
+            new LinkedBlockingQueue<>(bounds.queueCalls),
+            new DefaultThreadFactory("stele-call", true));
+    threads.allowCoreThreadTimeOut(true);
+  }
+
+  /** Sets room aside for a request, before it is read. */
+  void reserve(int length) throws IOException {
+    if (length > bounds.requestBytes) {
+      throw new RequestTooBigException(
+          "A request of %d bytes is over the limit of %d. Send less at a time, or raise hbase.ipc.max.request.size and the server's heap."
+              .formatted(length, bounds.requestBytes));
+    }
+    if (bytes.addAndGet(length) > bounds.queueBytes) {
+      release(length);
+      throw overloaded();
+    }
+  }
+
+  void release(int length) {
+    bytes.addAndGet(-length);
+  }
+
+  void submit(Runnable call, boolean quick) throws IOException {
+    if (threads.isShutdown()) {
+      throw new ServerNotRunningYetException("The server is stopping");
+    }
+    try {
+      if (quick || bounds.threads == 0) {
+        call.run();
+      } else {
+        threads.execute(call);
+      }
+    } catch (RejectedExecutionException e) {
+      throw overloaded();
+    }
+  }
+
+  public int waiting() {
+    return threads.getQueue().size();
+  }
+
+  private static IOException overloaded() {
+    return new CallQueueTooBigException(
+        "Too many calls are waiting on the server. Try again later.");
+  }
+
+  /** Returns whatever a handler threw as an exception that clients know. */
+  public static IOException translate(Throwable failure) {
+    if (failure instanceof RetriesExhaustedException
+        && failure.getCause() instanceof IOException last) {
+      // The adapter did as a client does. Here the client retries by itself.
+      return last;
+    }
+    if (failure instanceof InvalidProtocolBufferException) {
+      return new DoNotRetryIOException("The request cannot be read: " + failure.getMessage());
+    }
+    if (failure instanceof IOException known) {
+      return Errors.translate(known);
+    }
+    if (failure instanceof UncheckedIOException wrapped) {
+      return translate(requireNonNull(wrapped.getCause()));
+    }
+    if (failure instanceof Error) {
+      LOG.warn("A call failed", failure);
+    }
+    return new DoNotRetryIOException(failure.toString());
+  }
+
+  /** Refuses new calls, and waits for those that were taken. */
+  @Override
+  public void close() {
+    MoreExecutors.shutdownAndAwaitTermination(threads, 2 * DRAIN_SECONDS, TimeUnit.SECONDS);
+  }
+}

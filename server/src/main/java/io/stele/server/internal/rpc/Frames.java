@@ -1,0 +1,129 @@
+package io.stele.server.internal.rpc;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.stream.Stream;
+import org.apache.hadoop.hbase.CallQueueTooBigException;
+import org.apache.hadoop.hbase.Cell;
+import org.apache.hadoop.hbase.CellScanner;
+import org.apache.hadoop.hbase.DoNotRetryIOException;
+import org.apache.hadoop.hbase.KeyValue;
+import org.apache.hadoop.hbase.KeyValueUtil;
+import org.apache.hadoop.hbase.shaded.protobuf.generated.HBaseProtos.NameBytesPair;
+import org.apache.hadoop.hbase.shaded.protobuf.generated.RPCProtos.CellBlockMeta;
+import org.apache.hadoop.hbase.shaded.protobuf.generated.RPCProtos.ExceptionResponse;
+import org.apache.hadoop.hbase.shaded.protobuf.generated.RPCProtos.ResponseHeader;
+import org.apache.hbase.thirdparty.com.google.protobuf.ByteString;
+import org.apache.hbase.thirdparty.com.google.protobuf.CodedOutputStream;
+import org.apache.hbase.thirdparty.com.google.protobuf.Message;
+import org.apache.hbase.thirdparty.io.netty.buffer.ByteBuf;
+import org.apache.hbase.thirdparty.io.netty.buffer.ByteBufAllocator;
+import org.apache.hbase.thirdparty.io.netty.buffer.ByteBufOutputStream;
+import org.jspecify.annotations.Nullable;
+
+/** The bytes of responses, and of the cell blocks in requests. */
+public final class Frames {
+  /** The call id of what concerns a whole connection. */
+  static final int NO_CALL = -1;
+
+  private Frames() {}
+
+  static ByteBuf response(
+      ByteBufAllocator allocator, int callId, Message message, List<Cell[]> cells, boolean tags)
+      throws IOException {
+    long block = 0;
+    for (Cell[] result : cells) {
+      for (Cell cell : result) {
+        block += Integer.BYTES + KeyValueUtil.getSerializedSize(cell, tags);
+      }
+    }
+    if (block + message.getSerializedSize() > Integer.MAX_VALUE - (1 << 10)) {
+      throw new DoNotRetryIOException(
+          "The response would take over 2 GiB. Ask for less at a time.");
+    }
+    ResponseHeader.Builder header = ResponseHeader.newBuilder().setCallId(callId);
+    if (block > 0) {
+      header.setCellBlockMeta(CellBlockMeta.newBuilder().setLength((int) block));
+    }
+    ByteBuf frame = frame(allocator, (int) block, header.build(), message);
+    ByteBufOutputStream out = new ByteBufOutputStream(frame);
+    for (Cell[] result : cells) {
+      for (Cell cell : result) {
+        frame.writeInt(KeyValueUtil.getSerializedSize(cell, tags));
+        KeyValueUtil.oswrite(cell, out, tags);
+      }
+    }
+    return frame;
+  }
+
+  static ByteBuf failure(ByteBufAllocator allocator, int callId, IOException failure) {
+    ExceptionResponse exception =
+        ExceptionResponse.newBuilder()
+            .setExceptionClassName(failure.getClass().getName())
+            .setStackTrace(failure.toString())
+            .setDoNotRetry(failure instanceof DoNotRetryIOException)
+            .setServerOverloaded(failure instanceof CallQueueTooBigException)
+            .build();
+    return frame(
+        allocator,
+        0,
+        ResponseHeader.newBuilder().setCallId(callId).setException(exception).build());
+  }
+
+  /** Returns a failure as one action of many reports it. Clients get no stack trace. */
+  public static NameBytesPair failure(IOException failure) {
+    return NameBytesPair.newBuilder()
+        .setName(failure.getClass().getName())
+        .setValue(ByteString.copyFromUtf8(failure.toString()))
+        .build();
+  }
+
+  private static ByteBuf frame(ByteBufAllocator allocator, int blockBytes, Message... messages) {
+    int size = Stream.of(messages).mapToInt(CodedOutputStream::computeMessageSizeNoTag).sum();
+    byte[] head = new byte[size];
+    CodedOutputStream out = CodedOutputStream.newInstance(head);
+    try {
+      for (Message message : messages) {
+        out.writeMessageNoTag(message);
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return allocator
+        .ioBuffer(Integer.BYTES + size + blockBytes)
+        .writeInt(size + blockBytes)
+        .writeBytes(head);
+  }
+
+  /**
+   * Reads the {@code KeyValue}s that fill a frame from an offset on. HBase's own decoder would
+   * allocate whatever length one claims.
+   */
+  static CellScanner cells(byte[] frame, int offset) {
+    ByteBuffer in = ByteBuffer.wrap(frame).position(offset);
+    return new CellScanner() {
+      private @Nullable Cell current;
+
+      @Override
+      public @Nullable Cell current() {
+        return current;
+      }
+
+      @Override
+      public boolean advance() throws IOException {
+        if (!in.hasRemaining()) {
+          return false;
+        }
+        int length = in.remaining() < Integer.BYTES ? -1 : in.getInt();
+        if (length < 0 || length > in.remaining()) {
+          throw new DoNotRetryIOException("A cell runs past the end of its block");
+        }
+        current = new KeyValue(frame, in.position(), length);
+        in.position(in.position() + length);
+        return true;
+      }
+    };
+  }
+}

@@ -1,0 +1,158 @@
+package io.stele.command.internal;
+
+import io.stele.server.ServerOptions;
+import io.stele.server.SteleServer;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import java.util.stream.Collectors;
+import org.apache.hadoop.conf.Configuration;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.ArgGroup;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParentCommand;
+
+@Command(
+    name = "serve",
+    description = "Serves the store to stock HBase clients, over HBase's own RPC.",
+    sortOptions = false,
+    footerHeading = "%nExamples:%n",
+    footer = {
+      "  stele serve --zookeeper-port 2181 --http-port 16010",
+      "  stele serve --bind 0.0.0.0 --host db1 --tls-cert db1.pem --tls-key db1.key --tls-ca ca.pem"
+    })
+final class ServeCommand implements Callable<Integer> {
+  @ParentCommand
+  @SuppressWarnings("NullAway.Init") // picocli sets it
+  private SteleCommand stele;
+
+  @Option(
+      names = "--port",
+      paramLabel = "N",
+      description = "For HBase's RPC. Default: ${DEFAULT-VALUE}. 0 is any free port.")
+  private int port = ServerOptions.DEFAULT_PORT;
+
+  @Option(
+      names = "--zookeeper-port",
+      paramLabel = "N",
+      description = "Adds a read-only ZooKeeper, for clients that know nothing else.")
+  private @Nullable Integer zooKeeperPort;
+
+  @Option(
+      names = "--http-port",
+      paramLabel = "N",
+      description = "Adds /health, /metrics and a status page.")
+  private @Nullable Integer httpPort;
+
+  @Option(
+      names = "--bind",
+      paramLabel = "ADDRESS",
+      description = "For all ports. Default: loopback. Any other needs TLS or --insecure.")
+  private @Nullable String address;
+
+  @Option(
+      names = "--host",
+      paramLabel = "NAME",
+      description = "The name that clients are told to dial.")
+  private @Nullable String host;
+
+  @ArgGroup(exclusive = false)
+  private @Nullable Tls tls;
+
+  @Option(names = "--insecure", description = "Allows ports without TLS on any address.")
+  private boolean insecure;
+
+  @Option(
+      names = "--allow-filter",
+      paramLabel = "CLASS",
+      description = "Lets clients use a filter or a comparator from $STELE_CLASSPATH.")
+  private List<String> filters = new ArrayList<>();
+
+  @Option(names = "-D", paramLabel = "KEY=VALUE", description = "Sets a configuration key.")
+  private Map<String, String> settings = new HashMap<>();
+
+  /** Given all together or not at all. */
+  static final class Tls {
+    @Option(
+        names = "--tls-cert",
+        required = true,
+        paramLabel = "PEM",
+        description = "The server's certificate. Turns on mutual TLS and roles.")
+    Path certificate = Path.of("");
+
+    @Option(
+        names = "--tls-key",
+        required = true,
+        paramLabel = "PEM",
+        description = "Its private key.")
+    Path key = Path.of("");
+
+    @Option(
+        names = "--tls-ca",
+        required = true,
+        paramLabel = "PEM",
+        description = "The authorities that sign clients' certificates.")
+    Path authorities = Path.of("");
+  }
+
+  @Override
+  public Integer call() throws IOException, InterruptedException {
+    // HBase's defaults are all in its code too, and reading their files would double the start.
+    Configuration configuration = new Configuration(false);
+    configuration.addResource(SiteFile.NAME);
+    SiteFile.forStore(stele.directory()).copyTo(configuration);
+    settings.forEach((key, value) -> configuration.set(key.strip(), value));
+    SteleServer server = SteleServer.start(configuration, options());
+    Runtime.getRuntime()
+        .addShutdownHook(new Thread(() -> Runtime.getRuntime().halt(close(server))));
+    StringBuilder line =
+        new StringBuilder(
+            "Serving " + stele.directory() + " at " + server.host() + ":" + server.port());
+    server.zooKeeperPort().ifPresent(number -> line.append(", ZooKeeper on port ").append(number));
+    server
+        .httpPort()
+        .ifPresent(
+            number ->
+                line.append(
+                    ", status at %s://%s:%s/"
+                        .formatted(tls == null ? "http" : "https", server.host(), number)));
+    System.out.println(line);
+    // Until a signal ends the JVM.
+    Thread.currentThread().join();
+    return ExitCode.OK;
+  }
+
+  private ServerOptions options() throws IOException {
+    ServerOptions options =
+        new ServerOptions()
+            .port(port)
+            .insecure(insecure)
+            .allowedFilters(filters.stream().map(String::strip).collect(Collectors.toSet()));
+    Optional.ofNullable(zooKeeperPort).ifPresent(options::zooKeeperPort);
+    Optional.ofNullable(httpPort).ifPresent(options::httpPort);
+    Optional.ofNullable(host).ifPresent(options::host);
+    if (address != null) {
+      options.address(InetAddress.getByName(address.strip()));
+    }
+    return tls == null ? options : options.tls(tls.certificate, tls.key, tls.authorities);
+  }
+
+  /** Returns the exit status, which would otherwise be the signal's. */
+  private static int close(SteleServer server) {
+    try {
+      server.close();
+      return ExitCode.OK;
+    } catch (IOException e) {
+      ConsoleLog.report(ConsoleLog.describe(e));
+      return ExitCode.SOFTWARE;
+    }
+  }
+}
