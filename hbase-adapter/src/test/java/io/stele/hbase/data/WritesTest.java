@@ -338,8 +338,9 @@ class WritesTest extends TableCase {
     Table plainCopy = create(builder -> builder);
     try (Connection tagged = ConnectionFactory.createConnection(withTags)) {
       Put put = new Put(R).add(tagged.getTable(table.getName()).get(new Get(R)).rawCells()[0]);
-      tagged.getTable(copy.getName()).put(put);
-      plainCopy.put(put);
+      // Only the cells of a batch go through the codec.
+      tagged.getTable(copy.getName()).put(List.of(put));
+      plainCopy.put(List.of(put));
     }
     assertThat(copy.exists(new Get(R))).isTrue();
     advanceClock(Duration.ofHours(2));

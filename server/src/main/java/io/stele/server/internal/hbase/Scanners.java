@@ -22,6 +22,7 @@ import org.apache.hadoop.hbase.client.Scan;
 import org.apache.hadoop.hbase.client.metrics.ServerSideScanMetrics;
 import org.apache.hadoop.hbase.exceptions.OutOfOrderScannerNextException;
 import org.apache.hadoop.hbase.exceptions.ScannerResetException;
+import org.apache.hadoop.hbase.filter.IncompatibleFilterException;
 import org.apache.hadoop.hbase.shaded.protobuf.ProtobufUtil;
 import org.apache.hadoop.hbase.shaded.protobuf.generated.ClientProtos;
 import org.apache.hadoop.hbase.shaded.protobuf.generated.ClientProtos.ScanRequest;
@@ -149,7 +150,13 @@ final class Scanners {
               + most
               + " scanners open, which is its limit. Close some, or try again later.");
     }
-    Scan scan = ProtobufUtil.toScan(request.getScan());
+    Scan scan;
+    try {
+      scan = ProtobufUtil.toScan(request.getScan());
+    } catch (IncompatibleFilterException e) {
+      // As in HBase, the client tries again.
+      throw new IOException(e.toString(), e);
+    }
     long bytes =
         scan.getMaxResultSize() > 0 ? Math.min(mostBytes, scan.getMaxResultSize()) : mostBytes;
     Open scanner =
