@@ -27,6 +27,14 @@
       <artifactId>stele-compat-tests</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <!-- The benchmarks run the command as a child process, so it must be built first. -->
+    <dependency>
+      <groupId>io.stele</groupId>
+      <artifactId>stele-shell-scripts</artifactId>
+      <version>${project.version}</version>
+      <type>pom</type>
+      <scope>test</scope>
+    </dependency>
     <dependency>
       <groupId>org.lmdbjava</groupId>
       <artifactId>lmdbjava</artifactId>

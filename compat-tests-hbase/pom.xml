@@ -12,7 +12,7 @@
 
   <artifactId>stele-compat-tests-hbase</artifactId>
   <name>Stele under HBase's tests and clients</name>
-  <description>Runs HBase's own tests on Stele, and an application on each HBase client.</description>
+  <description>Runs HBase's own tests on Stele, and applications on each HBase client.</description>
 
   <properties>
     <maven.install.skip>true</maven.install.skip>
@@ -24,6 +24,11 @@
     <dependency>
       <groupId>io.stele</groupId>
       <artifactId>stele-hbase-adapter</artifactId>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.stele</groupId>
+      <artifactId>stele-server</artifactId>
       <scope>provided</scope>
     </dependency>
     <dependency>
@@ -123,13 +128,36 @@
           </execution>
           <!-- Each client is resolved alone, with the dependencies that its own pom names. -->
           <execution>
+            <id>client-2.2</id>
+            <goals>
+              <goal>integration-test</goal>
+            </goals>
+            <configuration>
+              <includes>
+                <include>**/StockClientIT.java</include>
+              </includes>
+              <classpathDependencyScopeExclude>compile</classpathDependencyScopeExclude>
+              <reportNameSuffix>client-2.2</reportNameSuffix>
+              <systemPropertyVariables>
+                <client>hbase-shaded-client-2.2.7</client>
+              </systemPropertyVariables>
+              <additionalClasspathDependencies>
+                <dependency>
+                  <groupId>org.apache.hbase</groupId>
+                  <artifactId>hbase-shaded-client</artifactId>
+                  <version>2.2.7</version>
+                </dependency>
+              </additionalClasspathDependencies>
+            </configuration>
+          </execution>
+          <execution>
             <id>client-2.4</id>
             <goals>
               <goal>integration-test</goal>
             </goals>
             <configuration>
               <includes>
-                <include>**/ClientSmokeIT.java</include>
+                <include>**/clients/*IT.java</include>
               </includes>
               <classpathDependencyScopeExclude>compile</classpathDependencyScopeExclude>
               <reportNameSuffix>client-2.4</reportNameSuffix>
@@ -152,7 +180,7 @@
             </goals>
             <configuration>
               <includes>
-                <include>**/ClientSmokeIT.java</include>
+                <include>**/clients/*IT.java</include>
               </includes>
               <classpathDependencyScopeExclude>compile</classpathDependencyScopeExclude>
               <reportNameSuffix>client-2.5</reportNameSuffix>
@@ -175,7 +203,7 @@
             </goals>
             <configuration>
               <includes>
-                <include>**/ClientSmokeIT.java</include>
+                <include>**/clients/*IT.java</include>
               </includes>
               <classpathDependencyScopeExclude>compile</classpathDependencyScopeExclude>
               <reportNameSuffix>client-2.6</reportNameSuffix>
@@ -198,7 +226,7 @@
             </goals>
             <configuration>
               <includes>
-                <include>**/ClientSmokeIT.java</include>
+                <include>**/clients/*IT.java</include>
               </includes>
               <classpathDependencyScopeExclude>compile</classpathDependencyScopeExclude>
               <reportNameSuffix>client-shaded</reportNameSuffix>

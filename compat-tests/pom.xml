@@ -34,6 +34,13 @@
       <groupId>org.apache.hbase</groupId>
       <artifactId>hbase-server</artifactId>
     </dependency>
+    <dependency>
+      <groupId>io.stele</groupId>
+      <artifactId>stele-server</artifactId>
+      <version>${project.version}</version>
+      <type>test-jar</type>
+      <scope>test</scope>
+    </dependency>
     <!-- The tests run the command as a child process, so it must be built first. -->
     <dependency>
       <groupId>io.stele</groupId>

@@ -2,6 +2,7 @@ package io.stele.benchmarks;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.stele.compat.Served;
 import io.stele.compat.StandaloneHBase;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -39,6 +40,7 @@ import picocli.CommandLine.ScopeType;
       Expiry.class,
       Scaling.class,
       Services.class,
+      Serving.class,
       Space.class,
       StartUp.class,
       HotPaths.Command.class
@@ -80,6 +82,11 @@ public final class Comparison implements Callable<Integer> {
   @Option(names = "--without", split = ",", description = "Leaves out ${COMPLETION-CANDIDATES}.")
   private Set<Peer> without = Set.of();
 
+  @Option(
+      names = "--served",
+      description = "Reaches Stele as HBase is reached: in a server, through the stock client.")
+  private boolean served;
+
   @Option(names = "--chart", description = "An SVG file to draw the ratios in.")
   private @Nullable Path chart;
 
@@ -118,7 +125,11 @@ public final class Comparison implements Callable<Integer> {
             without.contains(Peer.HBASE)
                 ? null
                 : StandaloneHBase.start(scratch.path().resolve("hbase"));
-        Contender stele = HBaseApi.stele(scratch.path().resolve("stele"));
+        Served own = served ? Serving.start(scratch.path().resolve("stele")) : null;
+        Contender stele =
+            own == null
+                ? HBaseApi.stele(scratch.path().resolve("stele"))
+                : HBaseApi.of("Stele", Served.client(own.port()));
         Contender hbase = server == null ? null : HBaseApi.of(HBASE, server.configuration());
         Contender rocks =
             without.contains(Peer.ROCKSDB) ? null : new Rocks(scratch.path().resolve("rocks"));
@@ -165,8 +176,8 @@ public final class Comparison implements Callable<Integer> {
     }
     Trial trial = new Trial(contender, workload.table(), workload.task(rows));
     Machine.awaitIdle(SUSTAINED * seconds);
-    // HBase's RPC path is slow to compile, and the first workload pays for it.
-    trial.run(2, first && contender.name().equals(HBASE) ? warmup : warmup / 6);
+    // An RPC path is slow to compile, and the first workload pays for it.
+    trial.run(2, first && (served || contender.name().equals(HBASE)) ? warmup : warmup / 6);
     trial.tune(threads, seconds / 2);
     return trial;
   }
@@ -212,7 +223,9 @@ public final class Comparison implements Callable<Integer> {
         seconds,
         SUSTAINED * seconds,
         threads);
-    if (!without.contains(Peer.HBASE)) {
+    if (served) {
+      out.println("Each server was warmed for over " + warmup + " s, and reached over loopback.");
+    } else if (!without.contains(Peer.HBASE)) {
       out.println(
           "HBase was warmed for over "
               + warmup

@@ -151,7 +151,10 @@ public final class SteleServer implements Closeable {
     long queueBytes =
         Math.min(heap / 4, conf.getLong("hbase.ipc.server.max.callqueue.size", 1L << 30));
     return new Dispatcher.Bounds(
-        (int) Math.min(queueBytes, conf.getInt("hbase.ipc.max.request.size", 256 << 20)),
+        (int)
+            Math.min(
+                Math.min(heap / 8, queueBytes),
+                conf.getInt("hbase.ipc.max.request.size", 256 << 20)),
         queueBytes,
         conf.getInt("hbase.ipc.server.max.callqueue.length", 1024),
         conf.getInt(

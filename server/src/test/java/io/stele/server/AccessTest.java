@@ -1,5 +1,6 @@
 package io.stele.server;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.apache.hadoop.hbase.util.Bytes.toBytes;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -14,7 +15,11 @@ import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
@@ -22,6 +27,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.hbase.CompareOperator;
 import org.apache.hadoop.hbase.NamespaceDescriptor;
@@ -29,6 +35,7 @@ import org.apache.hadoop.hbase.TableName;
 import org.apache.hadoop.hbase.client.Admin;
 import org.apache.hadoop.hbase.client.Append;
 import org.apache.hadoop.hbase.client.CheckAndMutate;
+import org.apache.hadoop.hbase.client.ColumnFamilyDescriptor;
 import org.apache.hadoop.hbase.client.ColumnFamilyDescriptorBuilder;
 import org.apache.hadoop.hbase.client.Connection;
 import org.apache.hadoop.hbase.client.Delete;
@@ -435,5 +442,61 @@ class AccessTest extends ServerCase {
     assertThat(root.getTable(ITEMS).get(new Get(inside)).getFamilyMap(F)).containsOnlyKeys(Q);
     grants.dropView(TABLE, "v");
     assertThat(isAllowed(() -> view.get(new Get(inside)))).isFalse();
+  }
+
+  @Test
+  void anAdminOfPartOfTheStoreCannotEncryptAllOfIt() throws Exception {
+    grants.grant(new Grant("alice", SHOP, Role.ADMIN, null));
+    Admin admin = alice.getAdmin();
+    Function<byte[], ColumnFamilyDescriptor> secret =
+        name -> ColumnFamilyDescriptorBuilder.newBuilder(name).setEncryptionType("AES").build();
+    for (Action action :
+        List.<Action>of(
+            () -> admin.addColumnFamily(ITEMS, secret.apply(Q)),
+            () -> admin.modifyColumnFamily(ITEMS, secret.apply(F)),
+            () -> admin.modifyTable(table(ITEMS).setColumnFamily(secret.apply(Q)).build()),
+            () ->
+                admin.createTable(
+                    table(TableName.valueOf("shop:new"))
+                        .setColumnFamily(secret.apply(Q))
+                        .build()))) {
+      assertThat(isAllowed(action)).isFalse();
+    }
+  }
+
+  @Test
+  void aNamespaceDoesNotLeaveItsSnapshotsToTheNextOfItsName() throws IOException {
+    Admin admin = root.getAdmin();
+    admin.snapshot("s", ITEMS);
+    admin.disableTable(ITEMS);
+    admin.deleteTable(ITEMS);
+    assertThatThrownBy(() -> admin.deleteNamespace("shop"))
+        .hasMessageContaining("Delete the snapshots");
+    admin.deleteSnapshot("s");
+    admin.deleteNamespace("shop");
+    assertThat(admin.listNamespaces()).doesNotContain("shop");
+  }
+
+  @Test
+  void onlyTheStoresAdminHearsWhichRowsAreDamaged() throws Exception {
+    root.getTable(ITEMS).put(new Put(Q).addColumn(F, Q, toBytes("a value to be damaged")));
+    root.getAdmin().flush(ITEMS);
+    grants.grant(new Grant("alice", TABLE, Role.READER, null));
+    try (Stream<Path> files = Files.walk(directory.resolve("store"))) {
+      for (Path file :
+          files
+              .filter(
+                  path -> path.toString().endsWith(".mdb") && path.toString().contains("tablets"))
+              .toList()) {
+        int at = new String(Files.readAllBytes(file), ISO_8859_1).indexOf("a value to be damaged");
+        try (FileChannel channel = FileChannel.open(file, StandardOpenOption.WRITE)) {
+          channel.write(ByteBuffer.wrap(Q), at);
+        }
+      }
+    }
+    assertThatThrownBy(() -> root.getTable(ITEMS).get(new Get(Q))).hasMessageContaining("checksum");
+    assertThatThrownBy(() -> alice.getTable(ITEMS).get(new Get(Q)))
+        .hasMessageContaining("Its admin")
+        .hasMessageNotContaining(directory.toString());
   }
 }

@@ -7,9 +7,11 @@ import static org.awaitility.Awaitility.await;
 
 import java.io.IOException;
 import java.net.InetAddress;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
 import org.apache.hadoop.hbase.CallQueueTooBigException;
 import org.apache.hadoop.hbase.TableName;
 import org.apache.hadoop.hbase.client.Admin;
@@ -21,6 +23,8 @@ import org.apache.hadoop.hbase.exceptions.RequestTooBigException;
 import org.apache.hadoop.hbase.filter.Filter;
 import org.apache.hadoop.hbase.filter.FilterList;
 import org.apache.hadoop.hbase.filter.PageFilter;
+import org.apache.hadoop.hbase.filter.PrefixFilter;
+import org.apache.hadoop.hbase.shaded.protobuf.ProtobufUtil;
 import org.apache.hadoop.hbase.shaded.protobuf.RequestConverter;
 import org.apache.hadoop.hbase.shaded.protobuf.generated.ClientProtos;
 import org.apache.hadoop.hbase.shaded.protobuf.generated.ClientProtos.GetRequest;
@@ -33,6 +37,7 @@ import org.apache.hadoop.hbase.shaded.protobuf.generated.HBaseProtos;
 import org.apache.hadoop.hbase.shaded.protobuf.generated.RPCProtos.ConnectionHeader;
 import org.apache.hadoop.hbase.shaded.protobuf.generated.RPCProtos.ExceptionResponse;
 import org.apache.hadoop.hbase.util.Bytes;
+import org.apache.hadoop.hbase.util.EnvironmentEdgeManager;
 import org.apache.hbase.thirdparty.com.google.protobuf.Message;
 import org.junit.jupiter.api.Test;
 
@@ -99,6 +104,10 @@ class BadInputTest extends ServerCase {
     for (FilterProtos.Filter filter :
         List.of(
             own,
+            stock(
+                FilterProtos.FilterWrapper.newBuilder()
+                    .setFilter(ProtobufUtil.toFilter(new PageFilter(1)))
+                    .build()),
             stock(FilterProtos.SkipFilter.newBuilder().setFilter(own).build()),
             stock(
                 FilterProtos.FilterList.newBuilder()
@@ -240,5 +249,57 @@ class BadInputTest extends ServerCase {
     start(new ServerOptions());
     assertThatThrownBy(() -> SteleServer.start(settings, new ServerOptions().port(server.port())))
         .hasMessageContaining("Cannot listen on port " + server.port());
+  }
+
+  @Test
+  void answersThatNobodyReadsDoNotPileUp() throws Exception {
+    settings.setInt("hbase.ipc.server.max.callqueue.size", 4 << 20);
+    Table table = begin();
+    table.put(new Put(toBytes("a")).addColumn(F, Q, new byte[100_000]));
+    Wire deaf = closedLater(new Wire(server));
+    GetRequest get = get();
+    assertThatThrownBy(
+            () -> {
+              for (int i = 0; i < 2000; i++) {
+                deaf.send("Get", get);
+              }
+              for (int i = 0; i < 2000; i++) {
+                deaf.receive();
+              }
+            })
+        .isInstanceOf(IOException.class);
+    assertThat(table.get(new Get(toBytes("a"))).value()).hasSize(100_000);
+  }
+
+  @Test
+  void aRequestThatTricklesInLosesItsRoom() throws IOException {
+    begin("a");
+    Wire slow = closedLater(new Wire(server));
+    byte[] frame = Wire.frame(0, "Get", get(), new byte[100_000]);
+    slow.socket.getOutputStream().write(frame, 0, 100);
+    AtomicLong now = new AtomicLong(EnvironmentEdgeManager.currentTime());
+    EnvironmentEdgeManager.injectEdge(now::get);
+    await()
+        .until(
+            () -> {
+              if (slow.socket.getInputStream().available() > 0) {
+                return true;
+              }
+              now.addAndGet(Duration.ofMinutes(4).toMillis());
+              slow.socket.getOutputStream().write(0);
+              return false;
+            });
+    assertThat(slow.receive().failure()).contains("within 3 minutes");
+  }
+
+  @Test
+  void aDeepFilterCannotMultiplyItsSize() throws IOException {
+    Table table = begin("a");
+    Filter deep = new PrefixFilter(new byte[2 << 20]);
+    for (int depth = 0; depth < 40; depth++) {
+      deep = new FilterList(deep);
+    }
+    Get get = new Get(Q).setFilter(deep);
+    assertThatThrownBy(() -> table.get(get)).hasMessageContaining("at most 64 MiB");
   }
 }

@@ -16,11 +16,11 @@ import org.apache.hbase.thirdparty.io.netty.handler.ssl.SslContextBuilder;
 import org.apache.hbase.thirdparty.io.netty.handler.ssl.SslProvider;
 
 /** Self-signed certificates from keytool. The server trusts all but the stranger's. */
-final class Certificates {
+public final class Certificates {
   private static final String PASSWORD = "password";
   private final Path directory;
 
-  Certificates(Path directory) throws Exception {
+  public Certificates(Path directory) throws Exception {
     this.directory = directory;
     List<String> names = List.of("localhost", "alice", "root", "stranger");
     List<Process> makers = new ArrayList<>();
@@ -64,7 +64,7 @@ final class Certificates {
             directory.resolve("ca.pem"));
   }
 
-  Configuration configure(Configuration conf, String user) {
+  public Configuration configure(Configuration conf, String user) {
     conf.setBoolean("hbase.client.netty.tls.enabled", true);
     conf.set("hbase.rpc.tls.keystore.location", keystore(user).toString());
     conf.set("hbase.rpc.tls.keystore.password", PASSWORD);

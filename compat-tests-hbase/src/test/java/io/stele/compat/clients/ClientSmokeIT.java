@@ -1,7 +1,6 @@
 package io.stele.compat.clients;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.stele.compat.ChildProcess;
 import io.stele.compat.ChildProcess.Outcome;
@@ -21,24 +20,16 @@ class ClientSmokeIT {
 
   @Test
   void theTourRunsOnThisClient(@TempDir Path directory) throws Exception {
-    String client = System.getProperty("client");
-    assumeTrue(client != null, "-Dit.test also reaches the run of HBase's tests");
-    String classPath = System.getProperty("java.class.path");
-    assertThat(List.of(classPath.split(File.pathSeparator, -1)))
-        .map(entry -> Path.of(entry).getFileName().toString())
-        .filteredOn(name -> name.matches("(hbase-(shaded-)?client|hbase-server|stele-hbase).*"))
-        .containsExactly(client + ".jar");
-
+    Client client = Client.ofThisRun();
     // From source, as an application is built against its own client.
     Outcome outcome =
         ChildProcess.run(
             ChildProcess.java(
-                classPath + File.pathSeparator + STELE_JARS + File.separator + "*",
+                client.classPath() + File.pathSeparator + STELE_JARS + File.separator + "*",
                 List.of(TOUR.toString(), directory.toString())),
             Duration.ofMinutes(5));
 
-    assertThat(outcome.status()).as(outcome.err()).isZero();
-    assertThat(outcome.out().lines())
-        .containsExactly("Done on " + client.substring(client.lastIndexOf('-') + 1));
+    client.assertDone(outcome);
+    assertThat(outcome.out()).hasLineCount(1);
   }
 }

@@ -2,6 +2,8 @@ package io.stele.compat.suite;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 
 /**
  * Stops a test that reaches for the network or for a server's internals. Each attempt is also kept,
@@ -11,12 +13,20 @@ public final class Bounds {
   private static final int NAME_LOOKUP = -1;
   private static final List<AssertionError> breaches = new ArrayList<>();
 
+  private static final Set<Integer> ownPorts = ConcurrentHashMap.newKeySet();
+
   private Bounds() {}
+
+  /** Lets tests dial a loopback port of Stele's. */
+  static void allow(int port) {
+    ownPorts.add(port);
+  }
 
   /** Called before the JVM opens a connection or looks up a name. */
   public static void connect(String host, int port) {
-    if (port != NAME_LOOKUP) {
-      throw breach("Stele has no server, but the test dials " + host + ":" + port);
+    if (port != NAME_LOOKUP
+        && !(ownPorts.contains(port) && host.matches("localhost|127\\.0\\.0\\.1"))) {
+      throw breach("Stele does not listen where the test dials: " + host + ":" + port);
     }
   }
 

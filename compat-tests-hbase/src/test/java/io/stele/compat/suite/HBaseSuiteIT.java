@@ -8,6 +8,7 @@ import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Properties;
 import java.util.Set;
@@ -28,7 +29,7 @@ class HBaseSuiteIT {
   private static final int MIN_CORE_PASSED = 265;
 
   private final String choice = System.getProperty("suite", "").strip();
-  private final Set<String> passed = new TreeSet<>();
+
   private final ExecutorService jvms = Executors.newFixedThreadPool(2);
 
   @AfterEach
@@ -37,16 +38,22 @@ class HBaseSuiteIT {
   }
 
   @TestFactory
-  Stream<DynamicNode> suite(@TempDir Path directory) throws Exception {
+  List<DynamicNode> suite(@TempDir Path directory) throws Exception {
     assumeTrue(System.getProperty("client") == null, "-Dit.test also reaches the clients' runs");
-    Plan plan = Plan.read();
     Sandbox sandbox = new Sandbox(directory);
-    List<DynamicNode> started =
-        Plan.CLASSES.stream()
-            .flatMap(type -> run(sandbox, type, chosen(plan.required(type))))
-            .toList();
-    return Stream.concat(
-        started.stream(), Stream.of(dynamicTest("enough pass", () -> enoughPass(plan))));
+    List<DynamicNode> routes = new ArrayList<>();
+    for (Route route : Route.values()) {
+      if (!route.label().matches(System.getProperty("route", ".*"))) continue;
+      Plan plan = Plan.read(route);
+      Set<String> passed = new TreeSet<>();
+      List<DynamicNode> nodes = new ArrayList<>();
+      for (Class<?> type : Plan.CLASSES) {
+        nodes.addAll(run(sandbox, route, type, chosen(plan.required(type)), passed));
+      }
+      nodes.add(dynamicTest("enough pass", () -> enoughPass(route, plan, passed)));
+      routes.add(dynamicContainer(route.label(), nodes));
+    }
+    return routes;
   }
 
   private List<String> chosen(Set<String> tests) {
@@ -55,32 +62,34 @@ class HBaseSuiteIT {
         .toList();
   }
 
-  private Stream<DynamicNode> run(Sandbox sandbox, Class<?> type, List<String> tests) {
+  private List<DynamicNode> run(
+      Sandbox sandbox, Route route, Class<?> type, List<String> tests, Set<String> passed) {
     if (tests.isEmpty()) {
-      return Stream.empty();
+      return List.of();
     }
     Properties verdicts = new Properties();
-    Future<Properties> running = jvms.submit(() -> runClass(sandbox, type, tests));
+    Future<Properties> running = jvms.submit(() -> runClass(sandbox, route, type, tests));
     DynamicNode run = dynamicTest(type.getSimpleName(), () -> verdicts.putAll(running.get()));
     Stream<DynamicNode> checks =
-        tests.stream().map(test -> dynamicTest(test, () -> check(test, verdicts)));
-    return Stream.of(run, dynamicContainer(type.getSimpleName(), checks));
+        tests.stream().map(test -> dynamicTest(test, () -> check(test, verdicts, passed)));
+    return List.of(run, dynamicContainer(type.getSimpleName(), checks));
   }
 
-  private static Properties runClass(Sandbox sandbox, Class<?> type, List<String> tests)
+  private static Properties runClass(
+      Sandbox sandbox, Route route, Class<?> type, List<String> tests)
       throws IOException, InterruptedException {
     long start = System.nanoTime();
-    Properties verdicts = sandbox.run(type, tests);
+    Properties verdicts = sandbox.run(route, type, tests);
     System.out.printf(
-        "%s: ran %d in %.0f s%n",
-        type.getSimpleName(), tests.size(), (System.nanoTime() - start) / 1e9);
+        "%s, %s: ran %d in %.0f s%n",
+        type.getSimpleName(), route.label(), tests.size(), (System.nanoTime() - start) / 1e9);
     if (verdicts.containsKey(ClassRun.SET_UP)) {
       fail(verdicts.getProperty(ClassRun.SET_UP));
     }
     return verdicts;
   }
 
-  private void check(String test, Properties verdicts) {
+  private static void check(String test, Properties verdicts, Set<String> passed) {
     String failures = verdicts.getProperty(test, test + " has no verdict: its class failed");
     if (!failures.isEmpty()) {
       fail(failures);
@@ -88,15 +97,15 @@ class HBaseSuiteIT {
     passed.add(test);
   }
 
-  private void enoughPass(Plan plan) {
+  private void enoughPass(Route route, Plan plan, Set<String> passed) {
     long core =
         Plan.CORE.stream()
             .flatMap(type -> plan.required(type).stream())
             .filter(passed::contains)
             .count();
     System.out.printf(
-        "%d distinct test methods of HBase passed, %d of them in the core classes%n",
-        passed.size(), core);
+        "%d distinct test methods of HBase passed %s, %d of them in the core classes%n",
+        passed.size(), route.label(), core);
     if (choice.isEmpty()) {
       assertThat(core).as("core test methods that passed").isGreaterThanOrEqualTo(MIN_CORE_PASSED);
     } else {

@@ -83,9 +83,14 @@ final class Plan {
     }
   }
 
-  static Plan read() throws IOException {
-    try (InputStream in = Plan.class.getResourceAsStream("/exclusions.txt")) {
-      return new Plan(new String(in.readAllBytes(), UTF_8));
+  static Plan read(Route route) throws IOException {
+    return new Plan(
+        resource("/exclusions.txt") + resource("/exclusions-" + route.label() + ".txt"));
+  }
+
+  private static String resource(String name) throws IOException {
+    try (InputStream in = Plan.class.getResourceAsStream(name)) {
+      return new String(in.readAllBytes(), UTF_8);
     }
   }
 

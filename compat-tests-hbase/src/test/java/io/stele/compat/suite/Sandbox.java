@@ -31,13 +31,15 @@ final class Sandbox {
   }
 
   /** Returns the verdicts that {@link ClassRun} describes. */
-  Properties run(Class<?> type, Collection<String> tests) throws IOException, InterruptedException {
+  Properties run(Route route, Class<?> type, Collection<String> tests)
+      throws IOException, InterruptedException {
     Path directory = Files.createTempDirectory(root, type.getSimpleName());
     Path file = directory.resolve("verdicts.properties");
     List<String> arguments = new ArrayList<>();
     arguments.addAll(List.of("-ea", "-Xmx2g", "-Djava.security.manager=allow"));
     // Most classes end before the optimizing compiler would pay for itself.
     arguments.add("-XX:TieredStopAtLevel=1");
+    arguments.add("-D" + Route.PROPERTY + "=" + route);
     arguments.addAll(List.of(ClassRun.class.getName(), file.toString(), type.getName()));
     arguments.addAll(tests);
     ChildProcess.Outcome outcome =
@@ -45,7 +47,7 @@ final class Sandbox {
             ChildProcess.java(classPath, arguments).directory(directory.toFile()),
             Duration.ofMinutes(10));
     Files.writeString(
-        Files.createDirectories(LOGS).resolve(type.getSimpleName() + ".log"),
+        Files.createDirectories(LOGS.resolve(route.label())).resolve(type.getSimpleName() + ".log"),
         outcome.out() + outcome.err());
     assertThat(outcome.status()).as(outcome.err()).isZero();
     Properties verdicts = new Properties();

@@ -4,11 +4,14 @@ import static org.awaitility.Awaitility.await;
 import static org.mockito.Mockito.mock;
 import static org.mockito.Mockito.withSettings;
 
+import io.stele.server.ServerOptions;
+import io.stele.server.SteleServer;
 import java.io.IOException;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.time.Duration;
 import java.util.List;
+import java.util.Set;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.hbase.HBaseTestingUtility;
 import org.apache.hadoop.hbase.HConstants;
@@ -33,16 +36,19 @@ import org.mockito.invocation.InvocationOnMock;
  * passes the calls that {@link Admin} can answer to Stele, and fails the test on any other.
  */
 public final class StandIns {
+  /** The filters that HBase's tests define. */
+  private static final Set<String> OWN_FILTERS =
+      Set.of(
+          "org.apache.hadoop.hbase.client.ColumnCountOnRowFilter",
+          "org.apache.hadoop.hbase.client.TestScannersFromClientSide$LimitKVsReturnFilter",
+          "org.apache.hadoop.hbase.filter.TestSeekHints$KeepAllButSeekFilter");
+
   private StandIns() {}
 
   /** Points the utility's configuration at a new store. */
   public static MiniHBaseCluster start(HBaseTestingUtility utility) throws IOException {
     Configuration conf = utility.getConfiguration();
     conf.set("stele.dir", utility.getDataTestDir("store").toString());
-    conf.set("hbase.client.connection.impl", "io.stele.hbase.SteleConnection");
-    conf.set("hbase.client.async.connection.impl", "io.stele.hbase.SteleAsyncConnection");
-    // Classes that choose a registry read it back, and use only the blocking API, which needs none.
-    conf.setIfUnset("hbase.client.registry.impl", "io.stele.hbase.SteleRegistry");
     // As in HBase's own build: tests make tiny blocks, and those that want the checks ask for them.
     conf.setIfUnset("hbase.table.sanity.checks", "false");
     // A test that asks for frequent flushes gets them.
@@ -50,17 +56,44 @@ public final class StandIns {
     if (flushSize < TableDescriptorBuilder.DEFAULT_MEMSTORE_FLUSH_SIZE) {
       conf.setLong("stele.memtable.size", flushSize);
     }
+    if (Route.valueOf(System.getProperty(Route.PROPERTY)) == Route.SERVED) {
+      serve(conf);
+    } else {
+      embed(conf);
+    }
     return standIn(MiniHBaseCluster.class, new Cluster(utility.getAdmin()));
+  }
+
+  private static void embed(Configuration conf) {
+    conf.set("hbase.client.connection.impl", "io.stele.hbase.SteleConnection");
+    conf.set("hbase.client.async.connection.impl", "io.stele.hbase.SteleAsyncConnection");
+    // Classes that choose a registry read it back, and use only the blocking API, which needs none.
+    conf.setIfUnset("hbase.client.registry.impl", "io.stele.hbase.SteleRegistry");
+  }
+
+  /** Starts a server that lives as long as the JVM, and gives each kind of registry its address. */
+  private static void serve(Configuration conf) throws IOException {
+    SteleServer server =
+        SteleServer.start(
+            conf, new ServerOptions().port(0).zooKeeperPort(0).allowedFilters(OWN_FILTERS));
+    Bounds.allow(server.port());
+    Bounds.allow(server.zooKeeperPort().getAsInt());
+    conf.set(HConstants.ZOOKEEPER_QUORUM, "127.0.0.1");
+    conf.setInt(HConstants.ZOOKEEPER_CLIENT_PORT, server.zooKeeperPort().getAsInt());
+    conf.set(HConstants.MASTER_ADDRS_KEY, "localhost:" + server.port());
+    conf.set("hbase.client.bootstrap.servers", "localhost:" + server.port());
   }
 
   /** Returns Stele's {@link Admin} under the class that older tests declare. */
   public static HBaseAdmin hbaseAdmin(Admin admin) {
-    return standIn(HBaseAdmin.class, admin);
+    return admin instanceof HBaseAdmin stock ? stock : standIn(HBaseAdmin.class, admin);
   }
 
   /** Returns Stele's {@link Connection} under the class that some tests cast it to. */
   public static Connection clusterConnection(Connection connection) {
-    return standIn(ClusterConnection.class, connection);
+    return connection instanceof ClusterConnection
+        ? connection
+        : standIn(ClusterConnection.class, connection);
   }
 
   public static HRegionServer regionServer(Admin admin, TableName table) {

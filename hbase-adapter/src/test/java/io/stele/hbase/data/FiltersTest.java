@@ -5,18 +5,22 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
 import org.apache.hadoop.hbase.Cell;
 import org.apache.hadoop.hbase.CellUtil;
 import org.apache.hadoop.hbase.CompareOperator;
 import org.apache.hadoop.hbase.DoNotRetryIOException;
 import org.apache.hadoop.hbase.KeyValue;
+import org.apache.hadoop.hbase.KeyValueUtil;
 import org.apache.hadoop.hbase.client.Get;
 import org.apache.hadoop.hbase.client.RetriesExhaustedException;
 import org.apache.hadoop.hbase.client.RetriesExhaustedWithDetailsException;
 import org.apache.hadoop.hbase.client.Scan;
 import org.apache.hadoop.hbase.filter.BinaryComparator;
+import org.apache.hadoop.hbase.filter.BinaryComponentComparator;
 import org.apache.hadoop.hbase.filter.ColumnCountGetFilter;
+import org.apache.hadoop.hbase.filter.ColumnValueFilter;
 import org.apache.hadoop.hbase.filter.Filter;
 import org.apache.hadoop.hbase.filter.FilterBase;
 import org.apache.hadoop.hbase.filter.FilterList;
@@ -24,10 +28,12 @@ import org.apache.hadoop.hbase.filter.FuzzyRowFilter;
 import org.apache.hadoop.hbase.filter.KeyOnlyFilter;
 import org.apache.hadoop.hbase.filter.MultiRowRangeFilter;
 import org.apache.hadoop.hbase.filter.PageFilter;
+import org.apache.hadoop.hbase.filter.PrefixFilter;
 import org.apache.hadoop.hbase.filter.RowFilter;
 import org.apache.hadoop.hbase.filter.SingleColumnValueExcludeFilter;
 import org.apache.hadoop.hbase.filter.SingleColumnValueFilter;
 import org.apache.hadoop.hbase.filter.TimestampsFilter;
+import org.apache.hadoop.hbase.filter.ValueFilter;
 import org.apache.hadoop.hbase.filter.WhileMatchFilter;
 import org.apache.hadoop.hbase.util.Bytes;
 import org.apache.hadoop.hbase.util.Pair;
@@ -236,5 +242,31 @@ class FiltersTest extends TableCase {
       onRow.run();
       return true;
     }
+  }
+
+  @Test
+  void noOffsetOrPrefixReadsBeyondACell() throws IOException {
+    table.put(put("r/f:q"));
+    for (int offset : new int[] {1 << 10, 1 << 30, Integer.MAX_VALUE, Integer.MIN_VALUE}) {
+      BinaryComponentComparator outside = new BinaryComponentComparator(new byte[16], offset);
+      // What is not there is less than anything.
+      for (CompareOperator operator :
+          List.of(CompareOperator.LESS, CompareOperator.GREATER_OR_EQUAL)) {
+        for (Filter filter :
+            List.of(
+                new ValueFilter(operator, outside),
+                new FilterList(new RowFilter(operator, outside)),
+                new SingleColumnValueFilter(F, Q, operator, outside),
+                new ColumnValueFilter(F, Q, operator, outside))) {
+          assertThat(table.exists(new Get(R).setFilter(filter)))
+              .as("%s at %d", filter, offset)
+              .isEqualTo(operator == CompareOperator.LESS);
+        }
+      }
+    }
+    byte[] cell = KeyValueUtil.copyToNewByteArray(table.get(new Get(R)).rawCells()[0]);
+    byte[] prefix = Arrays.copyOfRange(cell, KeyValue.ROW_KEY_OFFSET, 30_000);
+    prefix[prefix.length - 1] = 1;
+    assertThat(table.exists(new Get(R).setFilter(new PrefixFilter(prefix)))).isFalse();
   }
 }

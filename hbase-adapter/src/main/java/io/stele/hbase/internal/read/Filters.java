@@ -85,7 +85,8 @@ final class Filters {
               .formatted(type.getName()));
     }
     try {
-      return (Filter) requireNonNull(parser.invoke(null, (Object) filter.toByteArray()));
+      return Overreach.confine(
+          (Filter) requireNonNull(parser.invoke(null, (Object) filter.toByteArray())));
     } catch (ReflectiveOperationException e) {
       Throwable cause = requireNonNullElse(e.getCause(), e);
       throw new DoNotRetryIOException(

@@ -13,6 +13,7 @@ import javax.crypto.spec.SecretKeySpec;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.hbase.DoNotRetryIOException;
 import org.apache.hadoop.hbase.HConstants;
+import org.apache.hadoop.hbase.client.ColumnFamilyDescriptor;
 import org.apache.hadoop.hbase.client.ColumnFamilyDescriptorBuilder;
 import org.apache.hadoop.hbase.client.TableDescriptor;
 import org.apache.hadoop.hbase.io.crypto.KeyStoreKeyProvider;
@@ -66,8 +67,11 @@ public final class HBaseKeys {
 
   /** Returns whether a table has a family that asks for encryption. */
   public static boolean areNeededBy(TableDescriptor table) {
-    return Arrays.stream(table.getColumnFamilies())
-        .flatMap(family -> family.getValues().keySet().stream())
+    return Arrays.stream(table.getColumnFamilies()).anyMatch(HBaseKeys::areNeededBy);
+  }
+
+  public static boolean areNeededBy(ColumnFamilyDescriptor family) {
+    return family.getValues().keySet().stream()
         .anyMatch(
             key ->
                 key.toString().strip().equalsIgnoreCase(ColumnFamilyDescriptorBuilder.ENCRYPTION));

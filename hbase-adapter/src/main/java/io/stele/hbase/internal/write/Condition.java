@@ -3,6 +3,7 @@ package io.stele.hbase.internal.write;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import io.stele.hbase.internal.read.Overreach;
 import java.io.IOException;
 import org.apache.hadoop.hbase.Cell;
 import org.apache.hadoop.hbase.CompareOperator;
@@ -71,7 +72,7 @@ public record Condition(Get get, @Nullable CompareOperator operator, ByteArrayCo
     return new Condition(
         get(row, times).addColumn(family, requireNonNullElse(qualifier, EMPTY)),
         requireNonNull(operator, "The compare operator is null"),
-        value);
+        Overreach.confine(value));
   }
 
   /**

@@ -25,6 +25,7 @@ import org.apache.hadoop.hbase.shaded.protobuf.generated.MasterProtos.IsSplitOrM
 import org.apache.hadoop.hbase.shaded.protobuf.generated.MasterProtos.SetNormalizerRunningRequest;
 import org.apache.hadoop.hbase.shaded.protobuf.generated.MasterProtos.SetSplitOrMergeEnabledRequest;
 import org.apache.hadoop.hbase.shaded.protobuf.generated.MasterProtos.SetSplitOrMergeEnabledResponse;
+import org.apache.hbase.thirdparty.com.google.protobuf.ByteString;
 import org.apache.hbase.thirdparty.com.google.protobuf.Message;
 
 /**
@@ -119,6 +120,7 @@ record ClusterCalls(Admin admin) {
         "StopMaster",
         "DecommissionRegionServers",
         "RecommissionRegionServer");
+    answerWithEmptyLogs(master);
     refuse(master, Refusal.QUOTAS, "SetQuota", "SwitchRpcThrottle", "SwitchExceedThrottleQuota");
     refuse(master, Refusal.ENDPOINTS, "ExecMasterService");
     refuse(
@@ -173,6 +175,22 @@ record ClusterCalls(Admin admin) {
   /** Adds methods whose true answer is an empty message. */
   static void answerWithNothing(Service service, String... methods) {
     service.on(List.of(methods), (call, request) -> HBaseProtos.EmptyMsg.getDefaultInstance());
+  }
+
+  /** Adds the method for the logs of slow calls and of the balancer, which are always empty. */
+  static void answerWithEmptyLogs(Service service) {
+    service.on(
+        "GetLogEntries",
+        HBaseProtos.LogRequest.parser(),
+        (call, request) ->
+            HBaseProtos.LogEntry.newBuilder()
+                .setLogClassName(
+                    request
+                        .getLogClassName()
+                        .replace("SlowLogResponseRequest", "SlowLogResponses")
+                        .replace("sRequest", "sResponse"))
+                .setLogMessage(ByteString.EMPTY)
+                .build());
   }
 
   static void refuse(Service service, Refusal refusal, String... methods) {

@@ -18,24 +18,31 @@ import org.apache.hbase.thirdparty.com.google.protobuf.Message;
  */
 record KnownClasses(Set<String> extra) {
   private static final String PACKAGE = Filter.class.getPackageName() + ".";
+
+  /** A region server's own, whose member the adapter could not reach. */
+  private static final String WRAPPER = PACKAGE + "FilterWrapper";
+
   private static final int MOST_DEPTH = 100;
 
+  /** Of all levels together, since each is read from a copy of those below it. */
+  private static final long MOST_BYTES = 64 << 20;
+
   void check(FilterProtos.Filter filter) throws IOException {
-    walk(filter, 0);
+    walk(filter, 0, 0);
   }
 
   void check(ClientProtos.Condition condition) throws IOException {
-    walk(condition, 0);
+    walk(condition, 0, 0);
   }
 
-  private void walk(Message message, int depth) throws IOException {
+  private void walk(Message message, int depth, long bytesAbove) throws IOException {
     Descriptor type = message.getDescriptorForType();
     if (type.equals(FilterProtos.Filter.getDescriptor())
         || type.equals(ComparatorProtos.Comparator.getDescriptor())) {
       // Both are a class's name, then its own message.
       String name = (String) message.getField(type.findFieldByNumber(1));
       Descriptor stock =
-          name.startsWith(PACKAGE)
+          name.startsWith(PACKAGE) && !name.equals(WRAPPER)
               ? type.getFile().findMessageTypeByName(name.substring(PACKAGE.length()))
               : null;
       if (depth > MOST_DEPTH) {
@@ -44,11 +51,12 @@ record KnownClasses(Set<String> extra) {
                 + MOST_DEPTH
                 + " deep. Put them side by side in one FilterList.");
       }
+      ByteString own = (ByteString) message.getField(type.findFieldByNumber(2));
+      if (bytesAbove + own.size() > MOST_BYTES) {
+        throw new DoNotRetryIOException("A filter's size times its depth is at most 64 MiB");
+      }
       if (stock != null) {
-        walk(
-            DynamicMessage.parseFrom(
-                stock, (ByteString) message.getField(type.findFieldByNumber(2))),
-            depth + 1);
+        walk(DynamicMessage.parseFrom(stock, own), depth + 1, bytesAbove + own.size());
       } else if (!extra.contains(name)) {
         throw new DoNotRetryIOException(
             "The server loads no class that a client names, such as '%s'. Start it with --allow-filter for each of your own filters and comparators."
@@ -59,7 +67,7 @@ record KnownClasses(Set<String> extra) {
     for (Object value : message.getAllFields().values()) {
       for (Object each : value instanceof List<?> list ? list : List.of(value)) {
         if (each instanceof Message part) {
-          walk(part, depth);
+          walk(part, depth, bytesAbove);
         }
       }
     }

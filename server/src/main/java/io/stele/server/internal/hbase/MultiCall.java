@@ -106,13 +106,13 @@ final class MultiCall {
         rows.apply(call, region, condition, mutations, request.getNonceGroup(), nonce);
     RegionActionResult.Builder result =
         RegionActionResult.newBuilder().setProcessed(applied.processed());
-    // Clients do not number these actions, and expect their places.
+    // Clients do not number these actions, and expect their places. Those before 2.4 look at the
+    // verdict only where there is no result.
     for (int i = 0; i < actions.getActionCount(); i++) {
-      result.addResultOrException(
-          ResultOrException.newBuilder()
-              .setIndex(i)
-              .setResult(
-                  i == 0 ? call.pack(applied.result()) : ClientProtos.Result.getDefaultInstance()));
+      ResultOrException.Builder answer = result.addResultOrExceptionBuilder().setIndex(i);
+      if (i == 0 && !applied.result().isEmpty()) {
+        answer.setResult(call.pack(applied.result()));
+      }
     }
     return result.build();
   }

@@ -6,6 +6,7 @@ import io.stele.server.internal.access.Scope;
 import io.stele.server.internal.rpc.Service;
 import java.io.IOException;
 import java.util.List;
+import org.apache.hadoop.hbase.DoNotRetryIOException;
 import org.apache.hadoop.hbase.NamespaceDescriptor;
 import org.apache.hadoop.hbase.client.Admin;
 import org.apache.hadoop.hbase.shaded.protobuf.ProtobufUtil;
@@ -47,7 +48,7 @@ record NamespaceCalls(Admin admin) {
         "DeleteNamespace",
         DeleteNamespaceRequest.parser(),
         DeleteNamespaceResponse.getDefaultInstance(),
-        (caller, request) -> owner(caller).deleteNamespaceAsync(request.getNamespaceName()));
+        (caller, request) -> delete(caller, request.getNamespaceName()));
     master.on(
         "GetNamespaceDescriptor",
         GetNamespaceDescriptorRequest.parser(),
@@ -82,5 +83,19 @@ record NamespaceCalls(Admin admin) {
   private Admin owner(Caller caller) throws IOException {
     caller.require(Role.ADMIN, Scope.STORE);
     return admin;
+  }
+
+  private void delete(Caller caller, String namespace) throws IOException {
+    Admin allowed = owner(caller);
+    if (caller.user() != null
+        && allowed.listSnapshots().stream()
+            .anyMatch(
+                snapshot -> snapshot.getTableName().getNamespaceAsString().equals(namespace))) {
+      throw new DoNotRetryIOException(
+          "Delete the snapshots of namespace "
+              + namespace
+              + " first. They would pass to whoever gets its name next.");
+    }
+    allowed.deleteNamespaceAsync(namespace);
   }
 }

@@ -76,8 +76,8 @@ record Region(Target target, Scope scope, TableInfo table, TabletInfo tablet) {
                     .allMatch(
                         cell -> {
                           String name = Bytes.toString(family.getKey());
-                          return cell.getType() == Cell.Type.DeleteFamily
-                                  || cell.getType() == Cell.Type.DeleteFamilyVersion
+                          return (cell.getType() == Cell.Type.DeleteFamily
+                                  || cell.getType() == Cell.Type.DeleteFamilyVersion)
                               ? view.hasAllOf(name)
                               : view.hasColumn(name, CellUtil.cloneQualifier(cell));
                         }));

@@ -204,6 +204,7 @@ record RegionCalls(Admin admin, OpenRegions regions, ServerName server) {
         "GetCachedFilesList",
         "GetSlowLogResponses",
         "GetLargeLogResponses");
+    ClusterCalls.answerWithEmptyLogs(service);
     ClusterCalls.refuse(service, Refusal.SERVERS, "StopServer");
     ClusterCalls.refuse(service, Refusal.RELOADING, "UpdateConfiguration");
     ClusterCalls.refuse(service, Refusal.REPLICATION, "ReplicateWALEntry", "Replay");

@@ -31,6 +31,8 @@ import org.apache.hadoop.hbase.shaded.protobuf.generated.HBaseProtos;
 import org.apache.hadoop.hbase.shaded.protobuf.generated.HBaseProtos.RegionSpecifier;
 import org.apache.hadoop.hbase.shaded.protobuf.generated.MapReduceProtos;
 import org.apache.hadoop.hbase.util.EnvironmentEdgeManager;
+import org.apache.hbase.thirdparty.com.google.common.collect.ConcurrentHashMultiset;
+import org.apache.hbase.thirdparty.com.google.common.collect.Multiset;
 import org.apache.hbase.thirdparty.com.google.protobuf.ByteString;
 import org.jspecify.annotations.Nullable;
 
@@ -39,6 +41,11 @@ import org.jspecify.annotations.Nullable;
  * does.
  */
 final class Scanners {
+  /**
+   * Each holds a copy of the table. They have a limit of their own, as no call can do without them.
+   */
+  private static final int MOST_OF_META = 1000;
+
   private final OpenRegions regions;
   private final KnownClasses classes;
   private final Duration lease;
@@ -46,13 +53,17 @@ final class Scanners {
   private final int most;
   private final Map<Long, Open> open = new ConcurrentHashMap<>();
 
+  private final Multiset<Owner> counts = ConcurrentHashMultiset.create();
+
+  private record Owner(@Nullable String user, boolean meta) {}
+
   /** Starts where a client's id from before a restart cannot be. */
   private final AtomicLong ids = new AtomicLong(System.currentTimeMillis() << 20);
 
   /** Its monitor guards all but the time. */
   private static final class Open {
     final long id;
-    final @Nullable String user;
+    final Owner owner;
     final RegionSpecifier region;
     final RegionScan scan;
     final Object rights;
@@ -62,13 +73,13 @@ final class Scanners {
 
     Open(
         long id,
-        @Nullable String user,
+        Owner owner,
         RegionSpecifier region,
         RegionScan scan,
         Object rights,
         boolean cursors) {
       this.id = id;
-      this.user = user;
+      this.owner = owner;
       this.region = region;
       this.scan = scan;
       this.rights = rights;
@@ -99,7 +110,7 @@ final class Scanners {
 
   ScanResponse scan(Call call, ScanRequest request) throws IOException {
     Open scanner = request.hasScannerId() ? open.get(request.getScannerId()) : begin(call, request);
-    if (scanner == null || !Objects.equals(scanner.user, call.caller().user())) {
+    if (scanner == null || !Objects.equals(scanner.owner.user, call.caller().user())) {
       if (request.getCloseScanner() && request.getNumberOfRows() == 0) {
         return ScanResponse.newBuilder().setMoreResults(false).build();
       }
@@ -144,11 +155,13 @@ final class Scanners {
     if (request.getScan().hasFilter()) {
       classes.check(request.getScan().getFilter());
     }
-    if (open.size() >= most && !region.target().isMeta()) {
+    Owner owner = new Owner(call.caller().user(), region.target().isMeta());
+    int limit = owner.meta ? MOST_OF_META : most;
+    if (counts.count(owner) >= limit) {
       throw new CallQueueTooBigException(
-          "The server has "
-              + most
-              + " scanners open, which is its limit. Close some, or try again later.");
+          "This user has "
+              + limit
+              + " scanners open, which is the limit. Close some, or try again later.");
     }
     Scan scan;
     try {
@@ -162,11 +175,12 @@ final class Scanners {
     Open scanner =
         new Open(
             ids.incrementAndGet(),
-            call.caller().user(),
+            owner,
             request.getRegion(),
             new RegionScan(region.forReading(call.caller()), scan, region.tablet(), bytes, lease),
             rights,
             scan.isNeedCursorResult());
+    counts.add(owner);
     open.put(scanner.id, scanner);
     return scanner;
   }
@@ -257,7 +271,9 @@ final class Scanners {
   }
 
   private void close(Open scanner) {
-    open.remove(scanner.id);
+    if (open.remove(scanner.id) != null) {
+      counts.remove(scanner.owner);
+    }
     scanner.scan.close();
   }
 }

@@ -5,6 +5,7 @@ import static org.apache.hadoop.hbase.shaded.protobuf.ProtobufUtil.toTableName;
 import io.stele.engine.TableInfo;
 import io.stele.engine.TableSchema;
 import io.stele.hbase.internal.schema.Descriptors;
+import io.stele.hbase.internal.schema.HBaseKeys;
 import io.stele.server.internal.access.Caller;
 import io.stele.server.internal.access.Role;
 import io.stele.server.internal.access.Scope;
@@ -18,6 +19,7 @@ import java.util.stream.Collectors;
 import org.apache.hadoop.hbase.DoNotRetryIOException;
 import org.apache.hadoop.hbase.TableName;
 import org.apache.hadoop.hbase.client.Admin;
+import org.apache.hadoop.hbase.client.ColumnFamilyDescriptor;
 import org.apache.hadoop.hbase.client.TableDescriptor;
 import org.apache.hadoop.hbase.client.TableState;
 import org.apache.hadoop.hbase.shaded.protobuf.ProtobufUtil;
@@ -258,7 +260,7 @@ record TableCalls(Admin admin) {
         (caller, request) ->
             admin.addColumnFamilyAsync(
                 owned(caller, request.getTableName()),
-                ProtobufUtil.toColumnFamilyDescriptor(request.getColumnFamilies())));
+                checked(caller, request.getColumnFamilies())));
     procedures.on(
         "ModifyColumn",
         ModifyColumnRequest.parser(),
@@ -266,7 +268,7 @@ record TableCalls(Admin admin) {
         (caller, request) ->
             admin.modifyColumnFamilyAsync(
                 owned(caller, request.getTableName()),
-                ProtobufUtil.toColumnFamilyDescriptor(request.getColumnFamilies())));
+                checked(caller, request.getColumnFamilies())));
     procedures.on(
         "DeleteColumn",
         DeleteColumnRequest.parser(),
@@ -301,6 +303,9 @@ record TableCalls(Admin admin) {
 
   /** Refuses what would reach past the table: a class to load, or another's table as its parent. */
   private TableDescriptor checked(Caller caller, HBaseProtos.TableSchema proto) throws IOException {
+    for (HBaseProtos.ColumnFamilySchema family : proto.getColumnFamiliesList()) {
+      checked(caller, family);
+    }
     TableDescriptor table = ProtobufUtil.toTableDescriptor(proto);
     TableSchema before =
         caller
@@ -319,6 +324,17 @@ record TableCalls(Admin admin) {
       caller.require(Role.ADMIN, Scope.table(TableName.valueOf(after.parent().get().table())));
     }
     return table;
+  }
+
+  /** A family that asks for encryption turns it on for the whole store. */
+  private static ColumnFamilyDescriptor checked(Caller caller, HBaseProtos.ColumnFamilySchema proto)
+      throws IOException {
+    ColumnFamilyDescriptor family = ProtobufUtil.toColumnFamilyDescriptor(proto);
+    if (HBaseKeys.areNeededBy(family)
+        && caller.grants().store().maintenance().keyName().isEmpty()) {
+      caller.require(Role.ADMIN, Scope.STORE);
+    }
+    return family;
   }
 
   private List<TableDescriptor> named(Call call, List<HBaseProtos.TableName> protos)

@@ -35,6 +35,7 @@ import org.apache.hbase.thirdparty.io.netty.util.concurrent.DefaultThreadFactory
 import org.jspecify.annotations.Nullable;
 
 /** Listens on ports of one address, all with the same TLS and under one limit of connections. */
+@SuppressWarnings("FutureReturnValueIgnored") // Nothing can be done about a close that fails.
 public final class Ports implements Closeable {
   private static final int IDLE_SECONDS = 180;
 
@@ -122,7 +123,7 @@ public final class Ports implements Closeable {
 
   private void accept(SocketChannel channel, Consumer<ChannelPipeline> protocol) {
     if (connections.size() >= mostConnections) {
-      channel.close().addListener(done -> {});
+      channel.close();
       return;
     }
     connections.add(channel);

@@ -6,6 +6,7 @@ import io.stele.hbase.internal.schema.Errors;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ThreadPoolExecutor;
@@ -36,7 +37,8 @@ public final class Dispatcher implements Closeable {
   /**
    * The bounds of a server's memory.
    *
-   * @param queueBytes of all requests that are being read, wait or run
+   * @param queueBytes of all requests that are being read, wait or run; and again of all answers
+   *     that wait for slow clients
    * @param threads 0 to run every call on the network's thread
    */
   public record Bounds(int requestBytes, long queueBytes, int queueCalls, int threads) {}
@@ -45,6 +47,7 @@ public final class Dispatcher implements Closeable {
   final Observer observer;
   private final ThreadPoolExecutor threads;
   private final AtomicLong bytes = new AtomicLong();
+  private final AtomicLong unsent = new AtomicLong();
 
   public Dispatcher(Bounds bounds, Observer observer) {
     this.bounds = bounds;
@@ -61,16 +64,34 @@ public final class Dispatcher implements Closeable {
   }
 
   /** Sets room aside for a request, before it is read. */
-  void reserve(int length) throws IOException {
+  ByteBuffer reserve(int length) throws IOException {
     if (length > bounds.requestBytes) {
       throw new RequestTooBigException(
           "A request of %d bytes is over the limit of %d. Send less at a time, or raise hbase.ipc.max.request.size and the server's heap."
               .formatted(length, bounds.requestBytes));
     }
-    if (bytes.addAndGet(length) > bounds.queueBytes) {
-      release(length);
-      throw overloaded();
+    try {
+      if (bytes.addAndGet(length) <= bounds.queueBytes) {
+        return ByteBuffer.allocate(length);
+      }
+    } catch (OutOfMemoryError e) {
+      LOG.warn("The heap has no room for a request of {} bytes", length);
     }
+    release(length);
+    throw overloaded();
+  }
+
+  /** Counts an answer that must wait behind others. False means that too many are waiting. */
+  boolean holdUnsent(int length) {
+    if (unsent.addAndGet(length) <= bounds.queueBytes) {
+      return true;
+    }
+    releaseUnsent(length);
+    return false;
+  }
+
+  void releaseUnsent(int length) {
+    unsent.addAndGet(-length);
   }
 
   void release(int length) {

@@ -8,6 +8,7 @@ import io.stele.server.internal.access.Grants;
 import io.stele.server.internal.net.Ports;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeSet;
@@ -19,6 +20,7 @@ import org.apache.hadoop.hbase.ipc.FatalConnectionException;
 import org.apache.hadoop.hbase.shaded.protobuf.generated.RPCProtos.ConnectionHeader;
 import org.apache.hadoop.hbase.shaded.protobuf.generated.RPCProtos.RequestHeader;
 import org.apache.hadoop.hbase.shaded.protobuf.generated.RegistryProtos.GetConnectionRegistryResponse;
+import org.apache.hadoop.hbase.util.EnvironmentEdgeManager;
 import org.apache.hbase.thirdparty.com.google.protobuf.ByteString;
 import org.apache.hbase.thirdparty.com.google.protobuf.CodedInputStream;
 import org.apache.hbase.thirdparty.io.netty.buffer.ByteBuf;
@@ -34,15 +36,16 @@ import org.jspecify.annotations.Nullable;
  * Reads one connection: a preamble, a header, then calls. Bytes that break the framing close this
  * connection, and no other.
  */
+// A connection that fails is closed, and each buffer has a whole array of its own.
+@SuppressWarnings({"FutureReturnValueIgnored", "ByteBufferBackingArray"})
 public final class RpcConnection extends ByteToMessageDecoder {
   private static final int PREAMBLE_BYTES = 6;
   private static final String SIMPLE = "HBas\0P";
   private static final String REGISTRY = "Regist";
   private static final int MOST_HEADER_BYTES = 64 << 10;
 
-  /** A client that leaves so much unread is not going to read it. */
-  private static final long MOST_UNSENT_BYTES =
-      Math.max(256L << 20, Runtime.getRuntime().maxMemory() / 3);
+  /** A request holds its room in the queue while it arrives. */
+  private static final Duration MOST_ARRIVAL = Duration.ofMinutes(3);
 
   private final Map<String, Service> services;
   private final Dispatcher dispatcher;
@@ -61,8 +64,8 @@ public final class RpcConnection extends ByteToMessageDecoder {
   /** What the connection's header has settled. */
   private record Agreed(Service service, Caller caller, boolean cellBlocks, boolean tags) {}
 
-  /** A request's header, and its bytes after that. */
-  private record Request(RequestHeader header, ByteBuffer body) {}
+  /** A request's header, its bytes after that, and the time by which they must be there. */
+  private record Request(RequestHeader header, ByteBuffer body, long deadline) {}
 
   public RpcConnection(Map<String, Service> services, Dispatcher dispatcher, Grants grants) {
     this.services = services;
@@ -152,10 +155,13 @@ public final class RpcConnection extends ByteToMessageDecoder {
         request = null;
         try {
           submit(context, terms, current, terms.service.method(current.header.getMethodName()));
-        } catch (IOException | RuntimeException e) {
+        } catch (IOException | RuntimeException | OutOfMemoryError e) {
           dispatcher.release(current.body.capacity());
           refuse(context, current.header, e);
         }
+      } else if (EnvironmentEdgeManager.currentTime() > current.deadline) {
+        throw new FatalConnectionException(
+            "A request must arrive within " + MOST_ARRIVAL.toMinutes() + " minutes");
       }
     }
   }
@@ -196,8 +202,11 @@ public final class RpcConnection extends ByteToMessageDecoder {
             ByteBufUtil.getBytes(
                 in.skipBytes(Integer.BYTES + start.getTotalBytesRead()).readSlice(headerBytes)));
     try {
-      dispatcher.reserve(bodyBytes);
-      request = new Request(header, ByteBuffer.allocate(bodyBytes));
+      request =
+          new Request(
+              header,
+              dispatcher.reserve(bodyBytes),
+              EnvironmentEdgeManager.currentTime() + MOST_ARRIVAL.toMillis());
     } catch (IOException e) {
       unwanted = bodyBytes;
       refuse(context, header, e);
@@ -273,18 +282,20 @@ public final class RpcConnection extends ByteToMessageDecoder {
     }
   }
 
-  private void refuse(ChannelHandlerContext context, RequestHeader header, Exception why) {
+  private void refuse(ChannelHandlerContext context, RequestHeader header, Throwable why) {
     dispatcher.observer.answered("refused", 0, true);
     send(context, Frames.failure(context.alloc(), header.getCallId(), Dispatcher.translate(why)));
   }
 
-  @SuppressWarnings("FutureReturnValueIgnored") // A failure comes to exceptionCaught.
-  private static void send(ChannelHandlerContext context, ByteBuf frame) {
-    if (context.channel().bytesBeforeWritable() > MOST_UNSENT_BYTES) {
+  private void send(ChannelHandlerContext context, ByteBuf frame) {
+    int size = frame.readableBytes();
+    if (context.channel().isWritable()) {
+      context.writeAndFlush(frame, context.voidPromise());
+    } else if (dispatcher.holdUnsent(size)) {
+      context.writeAndFlush(frame).addListener(sent -> dispatcher.releaseUnsent(size));
+    } else {
       frame.release();
       context.close();
-    } else {
-      context.writeAndFlush(frame, context.voidPromise());
     }
   }
 
@@ -299,10 +310,16 @@ public final class RpcConnection extends ByteToMessageDecoder {
     context.channel().config().setAutoRead(context.channel().isWritable());
   }
 
+  /** The inherited method would read on regardless, as this decoder passes no message along. */
+  @Override
+  public void channelReadComplete(ChannelHandlerContext context) {
+    discardSomeReadBytes();
+  }
+
   @Override
   public void userEventTriggered(ChannelHandlerContext context, Object event) throws Exception {
     if (event instanceof IdleStateEvent && running.get() == 0) {
-      context.close().addListener(done -> {});
+      context.close();
     }
     super.userEventTriggered(context, event);
   }

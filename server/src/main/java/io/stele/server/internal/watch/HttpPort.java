@@ -35,6 +35,7 @@ import org.apache.hbase.thirdparty.io.netty.handler.timeout.IdleStateEvent;
 import org.apache.hbase.thirdparty.io.netty.util.concurrent.DefaultThreadFactory;
 
 /** Answers one read-only request on each connection: health, metrics or the status page. */
+@SuppressWarnings("FutureReturnValueIgnored") // A connection that fails is closed.
 public final class HttpPort implements Closeable {
   private static final int MOST_WAITING = 32;
   private static final String TEXT = "text/plain; charset=utf-8";
@@ -77,13 +78,13 @@ public final class HttpPort implements Closeable {
           @Override
           public void userEventTriggered(ChannelHandlerContext context, Object event) {
             if (event instanceof IdleStateEvent) {
-              context.close().addListener(done -> {});
+              context.close();
             }
           }
 
           @Override
           public void exceptionCaught(ChannelHandlerContext context, Throwable failure) {
-            context.close().addListener(done -> {});
+            context.close();
           }
         });
   }
