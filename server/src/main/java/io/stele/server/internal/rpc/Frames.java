@@ -51,8 +51,13 @@ public final class Frames {
     ByteBufOutputStream out = new ByteBufOutputStream(frame);
     for (Cell[] result : cells) {
       for (Cell cell : result) {
-        frame.writeInt(KeyValueUtil.getSerializedSize(cell, tags));
-        KeyValueUtil.oswrite(cell, out, tags);
+        int size = cell.getSerializedSize();
+        if (cell instanceof KeyValue whole && (tags || whole.getTagsLength() == 0)) {
+          frame.writeInt(size).writeBytes(whole.getBuffer(), whole.getOffset(), size);
+        } else {
+          frame.writeInt(KeyValueUtil.getSerializedSize(cell, tags));
+          KeyValueUtil.oswrite(cell, out, tags);
+        }
       }
     }
     return frame;
