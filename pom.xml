@@ -24,6 +24,7 @@
     <module>coprocessors</module>
     <module>hbase-adapter</module>
     <module>server</module>
+    <module>bigtable</module>
     <module>shell-scripts</module>
     <module>compat-tests</module>
     <module>compat-tests-hbase</module>

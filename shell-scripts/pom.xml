@@ -54,6 +54,20 @@
       <artifactId>stele-server</artifactId>
       <scope>provided</scope>
     </dependency>
+    <!-- Built first, so that its jars can be copied. They get a class loader of their own. -->
+    <dependency>
+      <groupId>io.stele</groupId>
+      <artifactId>stele-bigtable</artifactId>
+      <version>${project.version}</version>
+      <type>pom</type>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-api</artifactId>
@@ -178,6 +192,32 @@
                 </artifactItem>
               </artifactItems>
               <outputDirectory>${lib}/tools</outputDirectory>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-resources-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>bigtable</id>
+            <phase>prepare-package</phase>
+            <goals>
+              <goal>copy-resources</goal>
+            </goals>
+            <configuration>
+              <outputDirectory>${lib}/bigtable</outputDirectory>
+              <resources>
+                <resource>
+                  <directory>../bigtable/target/lib</directory>
+                </resource>
+                <resource>
+                  <directory>../bigtable/target</directory>
+                  <includes>
+                    <include>stele-bigtable-${project.version}.jar</include>
+                  </includes>
+                </resource>
+              </resources>
             </configuration>
           </execution>
         </executions>

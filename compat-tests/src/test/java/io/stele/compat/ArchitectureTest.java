@@ -17,7 +17,14 @@ import org.junit.jupiter.params.provider.MethodSource;
 class ArchitectureTest {
   /** Each module may use only those before it. */
   private static final List<String> MODULES =
-      List.of("engine", "coprocessors", "hbase-adapter", "server", "shell-scripts", "compat-tests");
+      List.of(
+          "engine",
+          "coprocessors",
+          "hbase-adapter",
+          "server",
+          "bigtable",
+          "shell-scripts",
+          "compat-tests");
 
   static IntStream modulesWithSuccessors() {
     return IntStream.range(0, MODULES.size() - 1);

@@ -20,6 +20,7 @@ public final class ServerOptions {
   int port = DEFAULT_PORT;
   OptionalInt zooKeeperPort = OptionalInt.empty();
   OptionalInt httpPort = OptionalInt.empty();
+  OptionalInt bigtablePort = OptionalInt.empty();
   List<Path> tlsFiles = List.of();
   boolean insecure;
   Set<String> allowedFilters = Set.of();
@@ -54,6 +55,15 @@ public final class ServerOptions {
   /** Adds a read-only ZooKeeper, for clients that know no other way to find a cluster. */
   public ServerOptions zooKeeperPort(int number) {
     zooKeeperPort = OptionalInt.of(checked(number));
+    return this;
+  }
+
+  /**
+   * Adds Bigtable's gRPC API. That needs {@code stele-bigtable} within reach of the thread's
+   * context class loader.
+   */
+  public ServerOptions bigtablePort(int number) {
+    bigtablePort = OptionalInt.of(checked(number));
     return this;
   }
 

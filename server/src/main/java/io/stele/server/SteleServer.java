@@ -10,6 +10,7 @@ import io.stele.server.internal.net.Ports;
 import io.stele.server.internal.net.Signpost;
 import io.stele.server.internal.rpc.Dispatcher;
 import io.stele.server.internal.rpc.RpcConnection;
+import io.stele.server.internal.spi.BigtablePort;
 import io.stele.server.internal.watch.HttpPort;
 import io.stele.server.internal.watch.Meters;
 import java.io.Closeable;
@@ -20,6 +21,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.OptionalInt;
+import java.util.ServiceLoader;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledFuture;
@@ -54,6 +56,8 @@ public final class SteleServer implements Closeable {
   private final ServerName name;
   private final OptionalInt zooKeeperPort;
   private final OptionalInt httpPort;
+  private final OptionalInt bigtablePort;
+  private final @Nullable BigtablePort bigtable;
 
   /** Set before the port takes its first connection. */
   private volatile @Nullable Consumer<ChannelPipeline> rpc;
@@ -78,11 +82,21 @@ public final class SteleServer implements Closeable {
 
   private SteleServer(Configuration conf, ServerOptions options) throws IOException {
     List<Path> pem = options.tlsFiles;
+    int connections = conf.getInt("stele.server.connections", 10_000);
+    bigtable =
+        options.bigtablePort.isEmpty()
+            ? null
+            : ServiceLoader.load(BigtablePort.class)
+                .findFirst()
+                .orElseThrow(
+                    () ->
+                        new IOException(
+                            "A Bigtable port needs io.stele:stele-bigtable on the class path"));
     ports =
         new Ports(
             options.address,
             pem.isEmpty() ? null : Ports.tls(pem.get(0), pem.get(1), pem.get(2)),
-            conf.getInt("stele.server.connections", 10_000));
+            connections);
     try {
       int port = ports.bind(options.port, pipeline -> requireNonNull(rpc).accept(pipeline));
       name =
@@ -103,6 +117,9 @@ public final class SteleServer implements Closeable {
       Meters meters =
           options.httpPort.isPresent() ? parts.register(new Meters(session.store())) : null;
       parts.register(ports);
+      if (bigtable != null) {
+        parts.register(bigtable::close);
+      }
       Dispatcher dispatcher =
           parts.register(
               new Dispatcher(
@@ -120,6 +137,18 @@ public final class SteleServer implements Closeable {
                   signpost(
                       new InetSocketAddress(options.address, options.zooKeeperPort.getAsInt()),
                       session));
+      bigtablePort =
+          bigtable == null
+              ? OptionalInt.empty()
+              : OptionalInt.of(
+                  bigtable.open(
+                      new BigtablePort.Terms(
+                          new InetSocketAddress(options.address, options.bigtablePort.getAsInt()),
+                          pem,
+                          grants,
+                          dispatcher,
+                          connections,
+                          services.mostScanners())));
       ScheduledExecutorService timer =
           Executors.newSingleThreadScheduledExecutor(new DefaultThreadFactory("stele-timer", true));
       ScheduledFuture<?> ticks =
@@ -203,6 +232,10 @@ public final class SteleServer implements Closeable {
     return zooKeeperPort;
   }
 
+  public OptionalInt bigtablePort() {
+    return bigtablePort;
+  }
+
   public OptionalInt httpPort() {
     return httpPort;
   }
@@ -211,6 +244,9 @@ public final class SteleServer implements Closeable {
   @Override
   public void close() throws IOException {
     ports.stopAccepting();
+    if (bigtable != null) {
+      bigtable.stopAccepting();
+    }
     parts.close();
   }
 }

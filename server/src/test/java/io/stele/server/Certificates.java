@@ -56,7 +56,7 @@ public final class Certificates {
     Files.writeString(directory.resolve("ca.pem"), certificate("alice") + certificate("root"));
   }
 
-  ServerOptions options() {
+  public ServerOptions options() {
     return new ServerOptions()
         .tls(
             directory.resolve("server.pem"),
@@ -73,15 +73,19 @@ public final class Certificates {
   }
 
   SSLContext context(String user) throws Exception {
-    KeyManagerFactory keys = KeyManagerFactory.getInstance(KeyManagerFactory.getDefaultAlgorithm());
-    keys.init(load(user), PASSWORD.toCharArray());
     return ((JdkSslContext)
             SslContextBuilder.forClient()
                 .sslProvider(SslProvider.JDK)
-                .keyManager(keys)
+                .keyManager(keys(user))
                 .trustManager(directory.resolve("server.pem").toFile())
                 .build())
         .context();
+  }
+
+  public KeyManagerFactory keys(String user) throws Exception {
+    KeyManagerFactory keys = KeyManagerFactory.getInstance(KeyManagerFactory.getDefaultAlgorithm());
+    keys.init(load(user), PASSWORD.toCharArray());
+    return keys;
   }
 
   private Path keystore(String name) {

@@ -4,6 +4,7 @@ import io.stele.server.ServerOptions;
 import io.stele.server.SteleServer;
 import java.io.IOException;
 import java.net.InetAddress;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -12,6 +13,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.ArgGroup;
@@ -22,7 +24,8 @@ import picocli.CommandLine.ParentCommand;
 
 @Command(
     name = "serve",
-    description = "Serves the store to stock HBase clients, over HBase's own RPC.",
+    description =
+        "Serves the store to stock HBase clients, over HBase's own RPC, and to Bigtable's.",
     sortOptions = false,
     footerHeading = "%nExamples:%n",
     footer = {
@@ -45,6 +48,9 @@ final class ServeCommand implements Callable<Integer> {
       paramLabel = "N",
       description = "Adds a read-only ZooKeeper, for clients that know nothing else.")
   private @Nullable Integer zooKeeperPort;
+
+  @Option(names = "--bigtable-port", paramLabel = "N", description = "Adds Bigtable's gRPC API.")
+  private @Nullable Integer bigtablePort;
 
   @Option(
       names = "--http-port",
@@ -110,6 +116,11 @@ final class ServeCommand implements Callable<Integer> {
     configuration.addResource(SiteFile.NAME);
     SiteFile.forStore(stele.directory()).copyTo(configuration);
     settings.forEach((key, value) -> configuration.set(key.strip(), value));
+    if (bigtablePort != null) {
+      try (Stream<Path> jars = Files.list(SteleCommand.lib("bigtable"))) {
+        Thread.currentThread().setContextClassLoader(new OwnFirstLoader(jars.sorted().toList()));
+      }
+    }
     SteleServer server = SteleServer.start(configuration, options());
     Runtime.getRuntime()
         .addShutdownHook(new Thread(() -> Runtime.getRuntime().halt(close(server))));
@@ -117,6 +128,7 @@ final class ServeCommand implements Callable<Integer> {
         new StringBuilder(
             "Serving " + stele.directory() + " at " + server.host() + ":" + server.port());
     server.zooKeeperPort().ifPresent(number -> line.append(", ZooKeeper on port ").append(number));
+    server.bigtablePort().ifPresent(number -> line.append(", Bigtable on port ").append(number));
     server
         .httpPort()
         .ifPresent(
@@ -137,6 +149,7 @@ final class ServeCommand implements Callable<Integer> {
             .insecure(insecure)
             .allowedFilters(filters.stream().map(String::strip).collect(Collectors.toSet()));
     Optional.ofNullable(zooKeeperPort).ifPresent(options::zooKeeperPort);
+    Optional.ofNullable(bigtablePort).ifPresent(options::bigtablePort);
     Optional.ofNullable(httpPort).ifPresent(options::httpPort);
     Optional.ofNullable(host).ifPresent(options::host);
     if (address != null) {

@@ -60,7 +60,7 @@ final class ShellCommand implements Callable<Integer> {
     if (server == null && !settings.isEmpty()) {
       checkSettings();
     }
-    ClassLoader jruby = new JRubyLoader(SteleCommand.lib("jruby-complete.jar"));
+    ClassLoader jruby = new OwnFirstLoader(List.of(SteleCommand.lib("jruby-complete.jar")));
     Thread.currentThread().setContextClassLoader(jruby);
     MainMethod.of("org.jruby.Main", jruby).call(arguments);
     return ExitCode.OK;

@@ -2,8 +2,10 @@ package io.stele.server.internal.access;
 
 import static java.util.Objects.requireNonNull;
 
+import io.stele.engine.DamagedStoreException;
 import java.io.IOException;
 import org.apache.hadoop.hbase.security.AccessDeniedException;
+import org.apache.hbase.thirdparty.com.google.common.base.Throwables;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,6 +14,21 @@ import org.jspecify.annotations.Nullable;
  * @param user null without authentication, where all is allowed
  */
 public record Caller(Grants grants, @Nullable String user) {
+  /** Stands in for a failure that the caller {@linkplain #mayHearOf may not hear of}. */
+  public static final String DAMAGED = "The store is damaged. Its admin can run 'stele verify'.";
+
+  /** A report of damage names files and rows, which is for the store's admins. */
+  public boolean mayHearOf(Throwable failure) {
+    try {
+      return Throwables.getCausalChain(failure).stream()
+              .noneMatch(DamagedStoreException.class::isInstance)
+          || may(Role.ADMIN, Scope.STORE);
+    } catch (IOException e) {
+      // With the roles unreadable, nobody is an admin.
+      return false;
+    }
+  }
+
   /** Returns whether the caller has a role on all of a scope. */
   public boolean may(Role role, Scope scope) throws IOException {
     return user == null

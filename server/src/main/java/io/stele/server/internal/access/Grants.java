@@ -21,6 +21,12 @@ import org.jspecify.annotations.Nullable;
  * go when it does. The store's are kept with the default namespace, which always exists.
  */
 public record Grants(Store store) {
+  /**
+   * The attribute that forbids Bigtable's API to delete a table. With a dot and a name added, it
+   * guards a view.
+   */
+  public static final String PROTECTED = TableSchema.ACCESS + "protected";
+
   private static final String ROLE = TableSchema.ACCESS + "role.";
   private static final String STORE_ROLE = TableSchema.ACCESS + "store.";
   private static final String VIEW = TableSchema.ACCESS + "view.";
@@ -76,6 +82,7 @@ public record Grants(Store store) {
           if (attributes.remove(VIEW + name) == null) {
             throw noView(name, table);
           }
+          attributes.remove(PROTECTED + "." + name);
           attributes
               .entrySet()
               .removeIf(
@@ -90,7 +97,7 @@ public record Grants(Store store) {
     return views;
   }
 
-  @Nullable AuthorizedView view(Scope table, String name) throws IOException {
+  public @Nullable AuthorizedView view(Scope table, String name) throws IOException {
     String text = attributes(table).get(VIEW + name);
     return text == null ? null : AuthorizedView.decode(text);
   }

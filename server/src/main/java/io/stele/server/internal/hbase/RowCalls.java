@@ -7,6 +7,7 @@ import io.stele.hbase.internal.read.Gets;
 import io.stele.hbase.internal.write.Condition;
 import io.stele.hbase.internal.write.Writes;
 import io.stele.server.internal.rpc.Call;
+import io.stele.server.internal.rpc.Nonces;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;

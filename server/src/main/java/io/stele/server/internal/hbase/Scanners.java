@@ -104,6 +104,10 @@ final class Scanners {
     most = conf.getInt("stele.server.scanners", 10_000);
   }
 
+  int most() {
+    return most;
+  }
+
   int count() {
     return open.size();
   }

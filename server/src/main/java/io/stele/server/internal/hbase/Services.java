@@ -3,6 +3,7 @@ package io.stele.server.internal.hbase;
 import io.stele.hbase.internal.admin.Refusal;
 import io.stele.hbase.internal.schema.MetaTable;
 import io.stele.hbase.internal.schema.Session;
+import io.stele.server.internal.rpc.Nonces;
 import io.stele.server.internal.rpc.Service;
 import java.io.IOException;
 import java.util.List;
@@ -111,6 +112,11 @@ public final class Services {
   /** Returns the services by the names that clients ask for. */
   public Map<String, Service> byName() {
     return all;
+  }
+
+  /** Returns how many scanners one user may have open. */
+  public int mostScanners() {
+    return scanners.most();
   }
 
   public int openScanners() {

@@ -11,6 +11,7 @@ import java.util.function.Consumer;
 import javax.naming.InvalidNameException;
 import javax.naming.ldap.LdapName;
 import javax.naming.ldap.Rdn;
+import javax.net.ssl.SSLSession;
 import org.apache.hadoop.hbase.security.AccessDeniedException;
 import org.apache.hbase.thirdparty.io.netty.bootstrap.ServerBootstrap;
 import org.apache.hbase.thirdparty.io.netty.buffer.Unpooled;
@@ -73,10 +74,11 @@ public final class Ports implements Closeable {
   /** Returns the common name in a connection's certificate, or null if the port has no TLS. */
   public static @Nullable String user(Channel channel) throws IOException {
     SslHandler handler = channel.pipeline().get(SslHandler.class);
-    if (handler == null) {
-      return null;
-    }
-    String subject = handler.engine().getSession().getPeerPrincipal().getName();
+    return handler == null ? null : user(handler.engine().getSession());
+  }
+
+  public static String user(SSLSession session) throws IOException {
+    String subject = session.getPeerPrincipal().getName();
     try {
       List<Rdn> names =
           new LdapName(subject)

@@ -1,9 +1,6 @@
 package io.stele.server.internal.rpc;
 
-import io.stele.engine.DamagedStoreException;
 import io.stele.server.internal.access.Caller;
-import io.stele.server.internal.access.Role;
-import io.stele.server.internal.access.Scope;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -14,7 +11,6 @@ import org.apache.hadoop.hbase.client.Result;
 import org.apache.hadoop.hbase.shaded.protobuf.ProtobufUtil;
 import org.apache.hadoop.hbase.shaded.protobuf.generated.ClientProtos;
 import org.apache.hadoop.hbase.shaded.protobuf.generated.RPCProtos.RequestHeader;
-import org.apache.hbase.thirdparty.com.google.common.base.Throwables;
 
 /** One call, as its handler sees it. */
 public final class Call {
@@ -59,22 +55,10 @@ public final class Call {
     return outBytes;
   }
 
-  /**
-   * Returns a failure as this caller may hear of it. A report of damage names files and rows, which
-   * is for admins.
-   */
+  /** Returns a failure as this caller may hear of it. */
   public IOException report(Throwable failure) {
     IOException known = Dispatcher.translate(failure);
-    try {
-      if (Throwables.getCausalChain(known).stream()
-              .noneMatch(DamagedStoreException.class::isInstance)
-          || caller.may(Role.ADMIN, Scope.STORE)) {
-        return known;
-      }
-    } catch (IOException e) {
-      // With the roles unreadable, nobody is an admin.
-    }
-    return new DoNotRetryIOException("The store is damaged. Its admin can run 'stele verify'.");
+    return caller.mayHearOf(known) ? known : new DoNotRetryIOException(Caller.DAMAGED);
   }
 
   /** Adds a result's cells to the response's block. */

@@ -43,8 +43,8 @@ public final class Dispatcher implements Closeable {
    */
   public record Bounds(int requestBytes, long queueBytes, int queueCalls, int threads) {}
 
-  final Bounds bounds;
-  final Observer observer;
+  private final Bounds bounds;
+  private final Observer observer;
   private final ThreadPoolExecutor threads;
   private final AtomicLong bytes = new AtomicLong();
   private final AtomicLong unsent = new AtomicLong();
@@ -63,6 +63,22 @@ public final class Dispatcher implements Closeable {
     threads.allowCoreThreadTimeOut(true);
   }
 
+  public Bounds bounds() {
+    return bounds;
+  }
+
+  public Observer observer() {
+    return observer;
+  }
+
+  /** Counts a request that has been read already. */
+  public void hold(int length) throws IOException {
+    if (bytes.addAndGet(length) > bounds.queueBytes) {
+      release(length);
+      throw overloaded();
+    }
+  }
+
   /** Sets room aside for a request, before it is read. */
   ByteBuffer reserve(int length) throws IOException {
     if (length > bounds.requestBytes) {
@@ -70,15 +86,14 @@ public final class Dispatcher implements Closeable {
           "A request of %d bytes is over the limit of %d. Send less at a time, or raise hbase.ipc.max.request.size and the server's heap."
               .formatted(length, bounds.requestBytes));
     }
+    hold(length);
     try {
-      if (bytes.addAndGet(length) <= bounds.queueBytes) {
-        return ByteBuffer.allocate(length);
-      }
+      return ByteBuffer.allocate(length);
     } catch (OutOfMemoryError e) {
       LOG.warn("The heap has no room for a request of {} bytes", length);
+      release(length);
+      throw overloaded();
     }
-    release(length);
-    throw overloaded();
   }
 
   /** Counts an answer that must wait behind others. False means that too many are waiting. */
@@ -94,11 +109,11 @@ public final class Dispatcher implements Closeable {
     unsent.addAndGet(-length);
   }
 
-  void release(int length) {
+  public void release(int length) {
     bytes.addAndGet(-length);
   }
 
-  void submit(Runnable call, boolean quick) throws IOException {
+  public void submit(Runnable call, boolean quick) throws IOException {
     if (threads.isShutdown()) {
       throw new ServerNotRunningYetException("The server is stopping");
     }

@@ -278,12 +278,12 @@ public final class RpcConnection extends ByteToMessageDecoder {
       failed = true;
       return Frames.failure(context.alloc(), id, call.report(e));
     } finally {
-      dispatcher.observer.answered(method.name(), System.nanoTime() - arrival, failed);
+      dispatcher.observer().answered(method.name(), System.nanoTime() - arrival, failed);
     }
   }
 
   private void refuse(ChannelHandlerContext context, RequestHeader header, Throwable why) {
-    dispatcher.observer.answered("refused", 0, true);
+    dispatcher.observer().answered("refused", 0, true);
     send(context, Frames.failure(context.alloc(), header.getCallId(), Dispatcher.translate(why)));
   }
 

@@ -4,12 +4,13 @@ import java.net.MalformedURLException;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.file.Path;
+import java.util.List;
 
 /**
- * Gives JRuby the classes in its own jar first. That jar bundles old versions of libraries that
- * HBase uses, such as joni; neither side may see the other's.
+ * Prefers the classes in its own jars. JRuby and gRPC bring other versions of libraries that HBase
+ * uses, such as joni and protobuf; neither side may see the other's.
  */
-final class JRubyLoader extends URLClassLoader {
+final class OwnFirstLoader extends URLClassLoader {
   /**
    * The exception. jffi takes its native half from the system loader whoever asks, so its Java half
    * must come from there too. Otherwise JRuby cannot tell a terminal from a pipe.
@@ -20,8 +21,11 @@ final class JRubyLoader extends URLClassLoader {
     registerAsParallelCapable();
   }
 
-  JRubyLoader(Path jar) throws MalformedURLException {
-    super(new URL[] {jar.toUri().toURL()}, ClassLoader.getSystemClassLoader());
+  OwnFirstLoader(List<Path> jars) throws MalformedURLException {
+    super(new URL[0], ClassLoader.getSystemClassLoader());
+    for (Path jar : jars) {
+      addURL(jar.toUri().toURL());
+    }
   }
 
   @Override

@@ -1,4 +1,4 @@
-package io.stele.server.internal.hbase;
+package io.stele.server.internal.rpc;
 
 import io.stele.server.internal.access.Caller;
 import java.io.IOException;
@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Remembers which calls have taken effect, so that a client's retry of one does not do so again.
  */
-final class Nonces {
+public final class Nonces {
   /** As long as HBase does. */
   private static final Duration KEPT = Duration.ofMinutes(30);
 
@@ -23,7 +23,7 @@ final class Nonces {
 
   /** Work that returns whether it took effect. */
   @FunctionalInterface
-  interface Work {
+  public interface Work {
     boolean run() throws IOException;
   }
 
@@ -37,7 +37,7 @@ final class Nonces {
    * Runs work unless it has taken effect before, and returns whether it ran. A retry first waits
    * for an earlier try that is under way.
    */
-  boolean once(Caller caller, long group, long nonce, Work work) throws IOException {
+  public boolean once(Caller caller, long group, long nonce, Work work) throws IOException {
     if (nonce == HConstants.NO_NONCE) {
       work.run();
       return true;

@@ -1,0 +1,139 @@
+package io.stele.bigtable.internal;
+
+import com.google.common.base.Throwables;
+import com.google.common.collect.ConcurrentHashMultiset;
+import com.google.common.util.concurrent.MoreExecutors;
+import io.grpc.Attributes;
+import io.grpc.InsecureServerCredentials;
+import io.grpc.Server;
+import io.grpc.ServerCredentials;
+import io.grpc.ServerTransportFilter;
+import io.grpc.Status;
+import io.grpc.TlsServerCredentials;
+import io.grpc.netty.shaded.io.grpc.netty.NettyServerBuilder;
+import io.grpc.netty.shaded.io.netty.channel.ChannelOption;
+import io.grpc.netty.shaded.io.netty.channel.EventLoopGroup;
+import io.grpc.netty.shaded.io.netty.channel.nio.NioEventLoopGroup;
+import io.grpc.netty.shaded.io.netty.channel.socket.nio.NioServerSocketChannel;
+import io.grpc.netty.shaded.io.netty.util.concurrent.DefaultThreadFactory;
+import io.stele.bigtable.internal.admin.AdminService;
+import io.stele.bigtable.internal.call.Errors;
+import io.stele.bigtable.internal.call.Exchange;
+import io.stele.bigtable.internal.data.DataService;
+import io.stele.server.internal.spi.BigtablePort;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** Listens for Bigtable's clients, under the server's TLS, roles and limits. */
+public final class GrpcPort implements BigtablePort {
+  private static final int CALLS_PER_CONNECTION = 1000;
+  private static final int DRAIN_SECONDS = 5;
+
+  private final ScheduledExecutorService timer =
+      Executors.newSingleThreadScheduledExecutor(
+          new DefaultThreadFactory("stele-grpc-timer", true));
+  private final EventLoopGroup loops =
+      new NioEventLoopGroup(
+          Math.max(1, Runtime.getRuntime().availableProcessors() / 2),
+          new DefaultThreadFactory("stele-grpc", true));
+  private @Nullable Server server;
+
+  /** For the service loader. */
+  public GrpcPort() {}
+
+  @Override
+  public int open(Terms terms) throws IOException {
+    Exchange.Shared shared = new Exchange.Shared(terms, timer, ConcurrentHashMultiset.create());
+    NettyServerBuilder builder =
+        NettyServerBuilder.forAddress(terms.address(), credentials(terms.tlsFiles()))
+            .channelType(NioServerSocketChannel.class)
+            .bossEventLoopGroup(loops)
+            .workerEventLoopGroup(loops)
+            .withOption(ChannelOption.SO_REUSEADDR, true)
+            .directExecutor()
+            .maxInboundMessageSize(terms.dispatcher().bounds().requestBytes())
+            .maxConcurrentCallsPerConnection(CALLS_PER_CONNECTION)
+            .maxConnectionIdle(3, TimeUnit.MINUTES)
+            // Google's clients ping every 30 s. By default gRPC would hang up on that.
+            .permitKeepAliveTime(5, TimeUnit.SECONDS)
+            .permitKeepAliveWithoutCalls(true)
+            .addTransportFilter(new Doorman(terms.connections()))
+            .addService(DataService.define(shared))
+            .addService(AdminService.define(shared));
+    try {
+      server = builder.build().start();
+    } catch (IOException e) {
+      throw new IOException(
+          "Cannot listen on port %d of %s: %s. Choose another."
+              .formatted(
+                  terms.address().getPort(),
+                  terms.address().getAddress().getHostAddress(),
+                  Throwables.getRootCause(e).getMessage()),
+          e);
+    }
+    return server.getPort();
+  }
+
+  private static ServerCredentials credentials(List<Path> pem) throws IOException {
+    return pem.isEmpty()
+        ? InsecureServerCredentials.create()
+        : TlsServerCredentials.newBuilder()
+            .keyManager(pem.get(0).toFile(), pem.get(1).toFile())
+            .trustManager(pem.get(2).toFile())
+            .clientAuth(TlsServerCredentials.ClientAuth.REQUIRE)
+            .build();
+  }
+
+  @Override
+  public void stopAccepting() {
+    if (server != null) {
+      server.shutdown();
+    }
+  }
+
+  @Override
+  @SuppressWarnings("FutureReturnValueIgnored") // It is awaited.
+  public void close() {
+    try {
+      if (server != null && !server.shutdown().awaitTermination(DRAIN_SECONDS, TimeUnit.SECONDS)) {
+        server.shutdownNow();
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+    loops.shutdownGracefully(0, 1, TimeUnit.SECONDS).awaitUninterruptibly();
+    // What it still holds ends the calls that wait for changes.
+    MoreExecutors.shutdownAndAwaitTermination(timer, DRAIN_SECONDS, TimeUnit.SECONDS);
+  }
+
+  /** Closes the connections past a limit. */
+  private static final class Doorman extends ServerTransportFilter {
+    private static final Attributes.Key<Boolean> ADMITTED = Attributes.Key.create("admitted");
+    private final Semaphore places;
+
+    Doorman(int most) {
+      places = new Semaphore(most);
+    }
+
+    @Override
+    public Attributes transportReady(Attributes connection) {
+      if (!places.tryAcquire()) {
+        throw Errors.of(Status.UNAVAILABLE, "The server has too many connections");
+      }
+      return connection.toBuilder().set(ADMITTED, true).build();
+    }
+
+    @Override
+    public void transportTerminated(@Nullable Attributes connection) {
+      if (connection != null && connection.get(ADMITTED) != null) {
+        places.release();
+      }
+    }
+  }
+}

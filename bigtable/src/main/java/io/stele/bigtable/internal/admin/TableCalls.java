@@ -1,0 +1,249 @@
+package io.stele.bigtable.internal.admin;
+
+import static io.stele.bigtable.internal.call.Errors.check;
+import static io.stele.bigtable.internal.call.Errors.unimplemented;
+
+import com.google.bigtable.admin.v2.BigtableTableAdminGrpc;
+import com.google.bigtable.admin.v2.CheckConsistencyResponse;
+import com.google.bigtable.admin.v2.CreateTableRequest;
+import com.google.bigtable.admin.v2.DropRowRangeRequest;
+import com.google.bigtable.admin.v2.GenerateConsistencyTokenResponse;
+import com.google.bigtable.admin.v2.ListTablesRequest;
+import com.google.bigtable.admin.v2.ListTablesResponse;
+import com.google.bigtable.admin.v2.ModifyColumnFamiliesRequest;
+import com.google.bigtable.admin.v2.ModifyColumnFamiliesRequest.Modification;
+import com.google.bigtable.admin.v2.Table;
+import com.google.bigtable.admin.v2.UpdateTableMetadata;
+import com.google.protobuf.ByteString;
+import com.google.protobuf.Empty;
+import io.grpc.Status;
+import io.stele.bigtable.internal.call.Errors;
+import io.stele.bigtable.internal.call.Methods;
+import io.stele.bigtable.internal.call.Name;
+import io.stele.engine.Batch;
+import io.stele.engine.Family;
+import io.stele.engine.Read;
+import io.stele.engine.Row;
+import io.stele.engine.Rows;
+import io.stele.engine.SchemaException;
+import io.stele.engine.Store;
+import io.stele.engine.TableInfo;
+import io.stele.engine.TableSchema;
+import io.stele.engine.View;
+import io.stele.server.internal.access.Caller;
+import io.stele.server.internal.access.Grants;
+import io.stele.server.internal.access.Role;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+
+/** The calls about tables and their families. */
+record TableCalls(Store store) {
+  private static final int ROWS_PER_BATCH = 1000;
+
+  void addTo(Methods methods) {
+    methods.unary(BigtableTableAdminGrpc.getCreateTableMethod(), this::create);
+    methods.unary(BigtableTableAdminGrpc.getListTablesMethod(), this::list);
+    methods.unary(
+        BigtableTableAdminGrpc.getGetTableMethod(),
+        (caller, request) -> {
+          Name name = Name.Form.TABLE.parse(request.getName());
+          caller.requireSome(Role.READER, name.tableScope());
+          return Tables.describe(
+              name,
+              name.find(store).schema(),
+              request.getViewValue() == 0 ? Table.View.SCHEMA_VIEW : request.getView());
+        });
+    methods.unary(
+        BigtableTableAdminGrpc.getUpdateTableMethod(),
+        (caller, request) -> {
+          Name name = owned(caller, request.getTable().getName());
+          check(request.getUpdateMask().getPathsCount() > 0, "update_mask is empty");
+          store
+              .schema()
+              .alterTable(
+                  name.table(),
+                  schema ->
+                      Tables.update(
+                          schema, request.getTable(), request.getUpdateMask().getPathsList()));
+          return Replies.done(
+              UpdateTableMetadata.newBuilder().setName(name.tablePath()).build(), describe(name));
+        });
+    methods.unary(
+        BigtableTableAdminGrpc.getDeleteTableMethod(),
+        (caller, request) -> {
+          Name name = owned(caller, request.getName());
+          Tables.checkUnprotected(
+              name.find(store).schema(), key -> key.startsWith(Grants.PROTECTED));
+          store.schema().dropTable(name.table());
+          return Empty.getDefaultInstance();
+        });
+    methods.unary(BigtableTableAdminGrpc.getModifyColumnFamiliesMethod(), this::modifyFamilies);
+    methods.unary(BigtableTableAdminGrpc.getDropRowRangeMethod(), this::dropRows);
+    methods.unary(
+        BigtableTableAdminGrpc.getGenerateConsistencyTokenMethod(),
+        (caller, request) ->
+            GenerateConsistencyTokenResponse.newBuilder()
+                .setConsistencyToken(token(caller, request.getName()))
+                .build());
+    methods.unary(
+        BigtableTableAdminGrpc.getCheckConsistencyMethod(),
+        (caller, request) -> {
+          check(
+              token(caller, request.getName()).equals(request.getConsistencyToken()),
+              "The token is not one of this table");
+          // There is one copy.
+          return CheckConsistencyResponse.newBuilder().setConsistent(true).build();
+        });
+  }
+
+  /** Returns a table of which the caller must be an admin. */
+  static Name owned(Caller caller, String table) throws IOException {
+    Name name = Name.Form.TABLE.parse(table);
+    caller.require(Role.ADMIN, name.tableScope());
+    return name;
+  }
+
+  /**
+   * Returns the name of a table that the caller may create. The first table of an instance makes
+   * its namespace.
+   */
+  Name vacancy(Caller caller, String instance, String id) throws IOException {
+    Name name = Name.Form.INSTANCE.parse(instance).table(Name.checked(id));
+    check(!name.namespace().equals("hbase"), "The instance 'hbase' is reserved");
+    caller.require(Role.ADMIN, name.instanceScope());
+    if (!store.schema().namespaces().containsKey(name.namespace())) {
+      try {
+        store.schema().createNamespace(name.namespace(), Map.of());
+      } catch (SchemaException e) {
+        if (e.reason() != SchemaException.Reason.NAMESPACE_EXISTS) {
+          throw e;
+        }
+      }
+    }
+    return name;
+  }
+
+  Table describe(Name name) throws IOException {
+    return Tables.describe(name, name.find(store).schema(), Table.View.SCHEMA_VIEW);
+  }
+
+  private Table create(Caller caller, CreateTableRequest request) throws IOException {
+    Name name = vacancy(caller, request.getParent(), request.getTableId());
+    store
+        .schema()
+        .createTable(
+            Tables.create(name.table(), request.getTable()),
+            request.getInitialSplitsList().stream()
+                .map(CreateTableRequest.Split::getKey)
+                .distinct()
+                .map(ByteString::toByteArray)
+                .toList());
+    return describe(name);
+  }
+
+  private ListTablesResponse list(Caller caller, ListTablesRequest request) throws IOException {
+    Name instance = Name.Form.INSTANCE.parse(request.getParent());
+    List<Table> known = new ArrayList<>();
+    for (TableInfo table : store.schema().tables()) {
+      if (table.schema().namespace().equals(instance.namespace())
+          && caller.knows(instance.table(table.schema()).tableScope())) {
+        known.add(Tables.describe(instance, table.schema(), request.getView()));
+      }
+    }
+    Replies.Page<Table> page =
+        Replies.page(known, Table::getName, request.getPageSize(), request.getPageToken());
+    return ListTablesResponse.newBuilder()
+        .addAllTables(page.items())
+        .setNextPageToken(page.next())
+        .build();
+  }
+
+  private Table modifyFamilies(Caller caller, ModifyColumnFamiliesRequest request)
+      throws IOException {
+    Name name = owned(caller, request.getName());
+    check(request.getModificationsCount() > 0, "There is no modification");
+    store
+        .schema()
+        .alterTable(
+            name.table(),
+            current -> {
+              TableSchema schema = current;
+              for (Modification modification : request.getModificationsList()) {
+                if (modification.hasCreate()
+                    && current.family(modification.getId()).isPresent()
+                    && schema.family(modification.getId()).isEmpty()) {
+                  // One change of the schema would keep its cells.
+                  throw unimplemented("dropping a family and creating it again in one call");
+                }
+                schema = modify(schema, modification);
+              }
+              return schema;
+            });
+    return describe(name);
+  }
+
+  private static TableSchema modify(TableSchema schema, Modification modification)
+      throws SchemaException {
+    String id = modification.getId();
+    if (modification.hasCreate()) {
+      if (schema.family(id).isPresent()) {
+        throw Errors.of(Status.ALREADY_EXISTS, "Column family '" + id + "' exists already");
+      }
+      return schema.withFamily(Families.create(id, modification.getCreate()));
+    }
+    Family family =
+        schema
+            .family(id)
+            .orElseThrow(() -> new SchemaException(SchemaException.Reason.NO_SUCH_FAMILY, id));
+    if (modification.hasUpdate()) {
+      return schema.withFamily(
+          Families.update(
+              family, modification.getUpdate(), modification.getUpdateMask().getPathsList()));
+    }
+    check(modification.getDrop(), "A modification creates, updates or drops");
+    Tables.checkUnprotected(schema, Grants.PROTECTED::equals);
+    return schema.withoutFamily(id);
+  }
+
+  private Empty dropRows(Caller caller, DropRowRangeRequest request) throws IOException {
+    Name name = owned(caller, request.getName());
+    TableInfo table = name.find(store);
+    check(
+        request.hasDeleteAllDataFromTable() || !request.getRowKeyPrefix().isEmpty(),
+        "Give a prefix that is not empty, or delete_all_data_from_table");
+    if (request.getDeleteAllDataFromTable()
+        && table.enabled()
+        && table.schema().changeStream().isEmpty()) {
+      store.schema().truncateTable(name.table(), true);
+    } else if (request.getDeleteAllDataFromTable() || request.hasRowKeyPrefix()) {
+      erase(name.table(), new Read().prefix(request.getRowKeyPrefix().toByteArray()));
+    }
+    return Empty.getDefaultInstance();
+  }
+
+  /** Row by row, so that a change stream has them. */
+  private void erase(String table, Read range) throws IOException {
+    for (byte[] from = range.from(); from != null; ) {
+      Batch batch = new Batch();
+      try (View view = store.view()) {
+        Rows rows = view.scan(table, new Read().rows(from, range.to()).versions(1));
+        from = null;
+        for (Row row = rows.next(); row != null && from == null; row = rows.next()) {
+          for (String family : row.families().keySet()) {
+            batch.eraseFamily(table, row.key(), family);
+          }
+          from = batch.edits().size() < ROWS_PER_BATCH ? null : Read.after(row.key());
+        }
+      }
+      store.write(batch);
+    }
+  }
+
+  private String token(Caller caller, String table) throws IOException {
+    Name name = Name.Form.TABLE.parse(table);
+    caller.requireSome(Role.READER, name.tableScope());
+    return store.id() + "/" + name.find(store).schema().name();
+  }
+}

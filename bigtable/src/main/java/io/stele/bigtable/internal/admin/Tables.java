@@ -1,0 +1,146 @@
+package io.stele.bigtable.internal.admin;
+
+import static io.stele.bigtable.internal.call.Errors.check;
+import static io.stele.bigtable.internal.call.Errors.unimplemented;
+
+import com.google.bigtable.admin.v2.ChangeStreamConfig;
+import com.google.bigtable.admin.v2.Table;
+import com.google.bigtable.admin.v2.TieredStorageRule;
+import io.grpc.Status;
+import io.stele.bigtable.internal.call.Errors;
+import io.stele.bigtable.internal.call.Name;
+import io.stele.bigtable.internal.call.Times;
+import io.stele.bigtable.internal.data.ChangeStream;
+import io.stele.engine.Family;
+import io.stele.engine.TableSchema;
+import io.stele.server.internal.access.Grants;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** Converts between Bigtable's tables and the store's. */
+final class Tables {
+  private static final String CLUSTER = "stele";
+  private static final List<String> SETTINGS =
+      List.of(
+          "change_stream_config",
+          "deletion_protection",
+          "tiered_storage_config",
+          "automated_backup_policy",
+          "row_key_schema");
+
+  private Tables() {}
+
+  static TableSchema create(String name, Table proto) {
+    TableSchema schema =
+        TableSchema.of(
+            name,
+            proto.getColumnFamiliesMap().entrySet().stream()
+                .map(each -> Families.create(each.getKey(), each.getValue()))
+                .toArray(Family[]::new));
+    return update(schema, proto, SETTINGS);
+  }
+
+  /** Sets the fields that a mask names. */
+  static TableSchema update(TableSchema current, Table proto, List<String> mask) {
+    TableSchema schema = current;
+    for (String path : mask) {
+      schema =
+          switch (path.replaceFirst("\\..*", "")) {
+            case "change_stream_config" -> withStream(schema, proto.getChangeStreamConfig());
+            case "deletion_protection" ->
+                with(schema, Grants.PROTECTED, proto.getDeletionProtection() ? "true" : null);
+            case "tiered_storage_config" ->
+                withTier(schema, proto.getTieredStorageConfig().getInfrequentAccess());
+            case "automated_backup_policy" ->
+                without(schema, proto.hasAutomatedBackupPolicy(), path);
+            case "row_key_schema" -> without(schema, proto.hasRowKeySchema(), path);
+            default -> throw unimplemented("an update of '%.100s'".formatted(path));
+          };
+    }
+    return schema;
+  }
+
+  private static TableSchema without(TableSchema schema, boolean given, String field) {
+    if (given) {
+      throw unimplemented(field);
+    }
+    return schema;
+  }
+
+  private static TableSchema withStream(TableSchema schema, ChangeStreamConfig config) {
+    Duration retention = Duration.ofMillis(Times.millis(config.getRetentionPeriod()));
+    if (retention.isZero()) {
+      return with(schema, ChangeStream.SINCE, null).withChangeStream(null);
+    }
+    check(
+        retention.compareTo(Duration.ofDays(1)) >= 0
+            && retention.compareTo(Duration.ofDays(7)) <= 0,
+        "A change stream is kept for 1 to 7 days");
+    return (schema.changeStream().isPresent()
+            ? schema
+            : with(schema, ChangeStream.SINCE, Long.toString(Times.now())))
+        .withChangeStream(retention);
+  }
+
+  private static TableSchema withTier(TableSchema schema, TieredStorageRule rule) {
+    Duration age =
+        rule.hasIncludeIfOlderThan()
+            ? Duration.ofMillis(Times.millis(rule.getIncludeIfOlderThan()))
+            : null;
+    check(age == null || age.toDays() >= 30, "include_if_older_than is at least 30 days");
+    return schema.withColdAfter(age);
+  }
+
+  static TableSchema with(TableSchema schema, String key, @Nullable String value) {
+    Map<String, String> attributes = new HashMap<>(schema.attributes());
+    attributes.compute(key, (unused, old) -> value);
+    return schema.withAttributes(attributes);
+  }
+
+  static void checkUnprotected(TableSchema schema, Predicate<String> keys) {
+    if (schema.attributes().keySet().stream().anyMatch(keys)) {
+      throw Errors.of(Status.FAILED_PRECONDITION, "Turn off deletion_protection first");
+    }
+  }
+
+  static Table describe(Name instance, TableSchema schema, Table.View view) {
+    Table.Builder proto = Table.newBuilder().setName(instance.table(schema).tablePath());
+    if (view == Table.View.REPLICATION_VIEW
+        || view == Table.View.ENCRYPTION_VIEW
+        || view == Table.View.FULL) {
+      proto.putClusterStates(
+          CLUSTER,
+          Table.ClusterState.newBuilder()
+              .setReplicationState(Table.ClusterState.ReplicationState.READY)
+              .build());
+    }
+    if (view == Table.View.SCHEMA_VIEW || view == Table.View.FULL) {
+      proto
+          .setGranularity(Table.TimestampGranularity.MILLIS)
+          .setDeletionProtection(schema.attributes().containsKey(Grants.PROTECTED));
+      schema
+          .families()
+          .forEach(family -> proto.putColumnFamilies(family.name(), Families.describe(family)));
+      schema
+          .changeStream()
+          .ifPresent(
+              time ->
+                  proto
+                      .getChangeStreamConfigBuilder()
+                      .setRetentionPeriod(Times.duration(time.toMillis())));
+      schema
+          .coldAfter()
+          .ifPresent(
+              age ->
+                  proto
+                      .getTieredStorageConfigBuilder()
+                      .getInfrequentAccessBuilder()
+                      .setIncludeIfOlderThan(Times.duration(age.toMillis())));
+    }
+    return proto.build();
+  }
+}

@@ -1,0 +1,34 @@
+package io.stele.bigtable.internal.call;
+
+import java.io.IOException;
+import java.util.Iterator;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The responses of one call, which are made only as fast as the client takes them. For one thread
+ * at a time.
+ */
+public interface Answers<R> {
+  /** Returns the next response, or null if there is none just now. */
+  @Nullable R next() throws IOException;
+
+  boolean isDone();
+
+  default void close() {}
+
+  static <R> Answers<R> of(List<R> responses) {
+    Iterator<R> rest = responses.iterator();
+    return new Answers<>() {
+      @Override
+      public R next() {
+        return rest.next();
+      }
+
+      @Override
+      public boolean isDone() {
+        return !rest.hasNext();
+      }
+    };
+  }
+}

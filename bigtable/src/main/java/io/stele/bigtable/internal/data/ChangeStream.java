@@ -1,0 +1,242 @@
+package io.stele.bigtable.internal.data;
+
+import static io.stele.bigtable.internal.call.Errors.check;
+
+import com.google.bigtable.v2.Mutation;
+import com.google.bigtable.v2.ReadChangeStreamRequest;
+import com.google.bigtable.v2.ReadChangeStreamResponse;
+import com.google.bigtable.v2.ReadChangeStreamResponse.DataChange;
+import com.google.bigtable.v2.RowRange;
+import com.google.bigtable.v2.StreamContinuationToken;
+import com.google.bigtable.v2.StreamPartition;
+import com.google.protobuf.ByteString;
+import com.google.protobuf.Timestamp;
+import io.grpc.Status;
+import io.stele.bigtable.internal.call.Answers;
+import io.stele.bigtable.internal.call.Errors;
+import io.stele.bigtable.internal.call.Name;
+import io.stele.bigtable.internal.call.Times;
+import io.stele.engine.CellKind;
+import io.stele.engine.Change;
+import io.stele.engine.ChangeEvent;
+import io.stele.engine.ChangeQuery;
+import io.stele.engine.ChangeReader;
+import io.stele.engine.Edit;
+import io.stele.engine.Heartbeat;
+import io.stele.engine.StreamGapException;
+import io.stele.engine.TableSchema;
+import io.stele.server.internal.access.Caller;
+import io.stele.server.internal.access.Role;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The responses of {@code ReadChangeStream}. A table is one partition, of which a client may read
+ * any part.
+ */
+public final class ChangeStream implements Answers<ReadChangeStreamResponse> {
+  /** The attribute that holds when a stream was switched on, if that was through this API. */
+  public static final String SINCE = "bigtable.stream.since";
+
+  static final StreamPartition WHOLE =
+      StreamPartition.newBuilder()
+          .setRowRange(
+              RowRange.newBuilder()
+                  .setStartKeyClosed(ByteString.EMPTY)
+                  .setEndKeyOpen(ByteString.EMPTY))
+          .build();
+
+  private static final String CLUSTER = "stele";
+  private static final long DEFAULT_HEARTBEAT_MILLIS = 5000;
+  private static final int CHANGES_PER_LOOK = 10_000;
+
+  private final Caller caller;
+  private final Name name;
+  private final StreamPartition partition;
+  private final Span rows;
+  private final long start;
+  private final long end;
+  private final long heartbeatMillis;
+  private ChangeReader reader;
+  private long lastSent = Times.now();
+  private boolean done;
+
+  /** A gap that was met on the way to the start time, and may lie beyond it. */
+  private @Nullable StreamGapException gap;
+
+  private boolean started;
+
+  ChangeStream(Caller caller, ReadChangeStreamRequest request) throws IOException {
+    this.caller = caller;
+    name = Name.Form.TABLE.parse(request.getTableName());
+    TableSchema schema = streamed(caller, name);
+    partition = request.hasPartition() ? request.getPartition() : WHOLE;
+    rows = Span.of(partition.getRowRange());
+    start = request.hasStartTime() ? Times.millis(request.getStartTime()) : 0;
+    end = request.hasEndTime() ? Times.millis(request.getEndTime()) : Long.MAX_VALUE;
+    heartbeatMillis =
+        request.hasHeartbeatDuration()
+            ? Times.millis(request.getHeartbeatDuration())
+            : DEFAULT_HEARTBEAT_MILLIS;
+    check(heartbeatMillis > 0, "heartbeat_duration is at least 1 ms");
+    started = !request.hasStartTime();
+    ChangeQuery query = new ChangeQuery();
+    if (request.hasStartTime()) {
+      long oldest =
+          Math.max(
+              Times.now() - schema.changeStream().orElseThrow().toMillis(),
+              Long.parseLong(schema.attributes().getOrDefault(SINCE, "0")));
+      check(
+          start >= oldest && start <= Times.now(),
+          "start_time lies within the retention, after the stream was switched on, and not ahead");
+    } else if (request.hasContinuationTokens()) {
+      List<StreamContinuationToken> tokens = request.getContinuationTokens().getTokensList();
+      check(
+          tokens.size() == 1 && Span.of(tokens.get(0).getPartition().getRowRange()).equals(rows),
+          "Partitions never merge, so give one token, of the request's partition");
+      query.from(tokens.get(0).getToken());
+    } else {
+      query.fromNow();
+    }
+    reader = open(query);
+  }
+
+  /** Returns a table whose stream the caller may read. */
+  static TableSchema streamed(Caller caller, Name name) throws IOException {
+    caller.require(Role.READER, name.tableScope());
+    TableSchema schema = name.find(caller.grants().store()).schema();
+    if (schema.changeStream().isEmpty()) {
+      throw Errors.of(
+          Status.FAILED_PRECONDITION, "Table " + schema.name() + " has no change stream");
+    }
+    return schema;
+  }
+
+  private ChangeReader open(ChangeQuery query) throws IOException {
+    return caller.grants().store().changes(name.table(), query);
+  }
+
+  @Override
+  public @Nullable ReadChangeStreamResponse next() throws IOException {
+    caller.require(Role.READER, name.tableScope());
+    ReadChangeStreamResponse.Builder response = ReadChangeStreamResponse.newBuilder();
+    for (int looked = 0; looked < CHANGES_PER_LOOK; looked++) {
+      ChangeEvent event = event();
+      long time = event instanceof Change change ? change.commitTime() : ((Heartbeat) event).time();
+      if (time < start && event instanceof Change) {
+        gap = null;
+        continue;
+      }
+      if (gap != null) {
+        throw gap;
+      }
+      started = true;
+      if (time > end) {
+        done = true;
+        response.getCloseStreamBuilder().getStatusBuilder();
+        return response.build();
+      }
+      if (event instanceof Change change
+          && !change.edits().isEmpty()
+          && rows.contains(Item.wrap(change.row()))) {
+        lastSent = Times.now();
+        return response.setDataChange(dataChange(change)).build();
+      }
+      if (Times.now() - lastSent >= heartbeatMillis) {
+        lastSent = Times.now();
+        response
+            .getHeartbeatBuilder()
+            .setEstimatedLowWatermark(Times.timestamp(time))
+            .getContinuationTokenBuilder()
+            .setPartition(partition)
+            .setToken(event.token());
+        return response.build();
+      }
+      if (event instanceof Heartbeat) {
+        break;
+      }
+    }
+    return null;
+  }
+
+  private ChangeEvent event() throws IOException {
+    try {
+      return reader.next(Duration.ZERO);
+    } catch (StreamGapException e) {
+      if (started || (gap != null && gap.resumeToken().equals(e.resumeToken()))) {
+        throw e;
+      }
+      gap = e;
+      reader = open(new ChangeQuery().from(e.resumeToken()));
+      return event();
+    }
+  }
+
+  private DataChange dataChange(Change change) throws StreamGapException {
+    Timestamp time = Times.timestamp(change.commitTime());
+    DataChange.Builder data =
+        DataChange.newBuilder()
+            .setRowKey(Item.wrap(change.row()))
+            .setCommitTimestamp(time)
+            .setEstimatedLowWatermark(time)
+            .setToken(change.token())
+            .setDone(true);
+    if (change.isSystemTransaction()) {
+      data.setType(DataChange.Type.GARBAGE_COLLECTION);
+    } else {
+      data.setType(DataChange.Type.USER).setSourceClusterId(CLUSTER);
+    }
+    for (Edit edit : change.edits()) {
+      translate(change, edit, data.addChunksBuilder().getMutationBuilder());
+    }
+    return data.build();
+  }
+
+  private void translate(Change change, Edit edit, Mutation.Builder mutation)
+      throws StreamGapException {
+    long at = edit.timestamp();
+    switch (edit.kind()) {
+      case PUT ->
+          mutation
+              .getSetCellBuilder()
+              .setFamilyName(edit.family())
+              .setColumnQualifier(Item.wrap(edit.qualifier()))
+              .setTimestampMicros(Times.micros(at))
+              .setValue(Item.wrap(edit.value()));
+      case ERASE_COLUMN -> {
+        ByteBuffer range = ByteBuffer.wrap(edit.value());
+        erase(mutation, edit, range.getLong(), range.getLong());
+      }
+      case DELETE_COLUMN -> erase(mutation, edit, 0, at + 1);
+      case DELETE_VERSION -> erase(mutation, edit, at, at + 1);
+      case ERASE_FAMILY, DELETE_FAMILY, DELETE_FAMILY_VERSION -> {
+        if (edit.kind() == CellKind.DELETE_FAMILY_VERSION
+            || (edit.kind() == CellKind.DELETE_FAMILY && at < change.commitTime())) {
+          throw new StreamGapException(
+              name.table(),
+              "Bigtable has no mutation for HBase's delete of a family at an earlier time",
+              change.token());
+        }
+        mutation.getDeleteFromFamilyBuilder().setFamilyName(edit.family());
+      }
+    }
+  }
+
+  private static void erase(Mutation.Builder mutation, Edit edit, long from, long to) {
+    mutation
+        .getDeleteFromColumnBuilder()
+        .setFamilyName(edit.family())
+        .setColumnQualifier(Item.wrap(edit.qualifier()))
+        .getTimeRangeBuilder()
+        .setStartTimestampMicros(Times.micros(from))
+        .setEndTimestampMicros(to > Times.LAST_MICROS / 1000 ? 0 : Times.micros(to));
+  }
+
+  @Override
+  public boolean isDone() {
+    return done;
+  }
+}

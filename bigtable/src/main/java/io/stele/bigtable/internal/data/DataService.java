@@ -1,0 +1,80 @@
+package io.stele.bigtable.internal.data;
+
+import static io.stele.bigtable.internal.call.Errors.unimplemented;
+
+import com.google.bigtable.v2.BigtableGrpc;
+import com.google.bigtable.v2.GenerateInitialChangeStreamPartitionsResponse;
+import com.google.bigtable.v2.PingAndWarmResponse;
+import com.google.bigtable.v2.SampleRowKeysRequest;
+import com.google.bigtable.v2.SampleRowKeysResponse;
+import com.google.protobuf.ByteString;
+import io.grpc.ServerServiceDefinition;
+import io.stele.bigtable.internal.call.Answers;
+import io.stele.bigtable.internal.call.Exchange;
+import io.stele.bigtable.internal.call.Methods;
+import io.stele.bigtable.internal.call.Name;
+import io.stele.engine.TabletUsage;
+import io.stele.server.internal.access.Caller;
+import io.stele.server.internal.access.Role;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+
+/** {@code google.bigtable.v2.Bigtable}. */
+public final class DataService {
+  private DataService() {}
+
+  public static ServerServiceDefinition define(Exchange.Shared shared) {
+    Methods methods = new Methods(BigtableGrpc.SERVICE_NAME, shared);
+    WriteCalls writes = new WriteCalls();
+    methods.stream(BigtableGrpc.getReadRowsMethod(), RowStream::new, RowStream::isQuick);
+    methods.stream(BigtableGrpc.getSampleRowKeysMethod(), DataService::sample);
+    methods.unary(BigtableGrpc.getMutateRowMethod(), writes::mutateRow);
+    methods.stream(BigtableGrpc.getMutateRowsMethod(), writes::mutateRows);
+    methods.unary(BigtableGrpc.getCheckAndMutateRowMethod(), WriteCalls::checkAndMutate);
+    methods.unary(BigtableGrpc.getReadModifyWriteRowMethod(), ReadModifyWrite::answer);
+    methods.unary(
+        BigtableGrpc.getPingAndWarmMethod(),
+        (caller, request) -> PingAndWarmResponse.getDefaultInstance());
+    methods.stream(BigtableGrpc.getReadChangeStreamMethod(), ChangeStream::new);
+    methods.stream(
+        BigtableGrpc.getGenerateInitialChangeStreamPartitionsMethod(),
+        (caller, request) -> {
+          ChangeStream.streamed(caller, Name.Form.TABLE.parse(request.getTableName()));
+          return Answers.of(
+              List.of(
+                  GenerateInitialChangeStreamPartitionsResponse.newBuilder()
+                      .setPartition(ChangeStream.WHOLE)
+                      .build()));
+        });
+    return methods.build();
+  }
+
+  /** Gives the ends of the tablets. A view shows neither their rows nor their sizes. */
+  private static Answers<SampleRowKeysResponse> sample(Caller caller, SampleRowKeysRequest request)
+      throws IOException {
+    if (!request.getMaterializedViewName().isEmpty()) {
+      throw unimplemented("materialized_view_name");
+    }
+    Reach reach =
+        Reach.of(caller, Role.READER, request.getTableName(), request.getAuthorizedViewName());
+    if (reach.view() != null) {
+      return Answers.of(List.of(SampleRowKeysResponse.getDefaultInstance()));
+    }
+    List<SampleRowKeysResponse> samples = new ArrayList<>();
+    long offset = 0;
+    for (TabletUsage usage : reach.store().maintenance().usage(reach.table())) {
+      offset +=
+          usage.families().values().stream()
+              .mapToLong(family -> family.rawBytes() + family.memtableBytes())
+              .sum();
+      byte[] end = usage.tablet().to();
+      samples.add(
+          SampleRowKeysResponse.newBuilder()
+              .setRowKey(end == null ? ByteString.EMPTY : Item.wrap(end))
+              .setOffsetBytes(offset)
+              .build());
+    }
+    return Answers.of(samples);
+  }
+}

@@ -1,0 +1,213 @@
+package io.stele.bigtable.internal.data;
+
+import static io.stele.bigtable.internal.call.Errors.check;
+import static io.stele.bigtable.internal.call.Errors.unimplemented;
+
+import com.google.bigtable.v2.ReadIterationStats;
+import com.google.bigtable.v2.ReadRowsRequest;
+import com.google.bigtable.v2.ReadRowsResponse;
+import com.google.bigtable.v2.ReadRowsResponse.CellChunk;
+import com.google.common.collect.Lists;
+import com.google.protobuf.ByteString;
+import com.google.protobuf.BytesValue;
+import com.google.protobuf.StringValue;
+import io.grpc.Status;
+import io.stele.bigtable.internal.call.Answers;
+import io.stele.bigtable.internal.call.Errors;
+import io.stele.engine.ClosedException;
+import io.stele.engine.View;
+import io.stele.server.internal.access.Caller;
+import io.stele.server.internal.access.Role;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The responses of {@code ReadRows}. Each row is of one instant; the whole read need not be. */
+final class RowStream implements Answers<ReadRowsResponse> {
+  private static final int RESPONSE_BYTES = 64 << 10;
+  private static final int CHUNK_BYTES = 1 << 20;
+  private static final Duration LEASE = Duration.ofMinutes(1);
+
+  /** After so many rows that show nothing, the client hears how far the read has got. */
+  private static final int ROWS_PER_RESPONSE = 10_000;
+
+  private final ReadRowsRequest request;
+  private final Reach reach;
+  private final Sieve sieve;
+  private final Deque<Span> spans;
+  private final Deque<CellChunk> chunks = new ArrayDeque<>();
+  private final ReadIterationStats.Builder stats = ReadIterationStats.newBuilder();
+  private @Nullable View view;
+  private @Nullable RowCursor cursor;
+
+  /** The last row that was read of the first span. */
+  private ByteString last = ByteString.EMPTY;
+
+  private boolean begun;
+  private boolean done;
+
+  RowStream(Caller caller, ReadRowsRequest request) throws IOException {
+    if (!request.getMaterializedViewName().isEmpty()) {
+      throw unimplemented("materialized_view_name");
+    }
+    this.request = request;
+    reach = reach(caller, request);
+    check(request.getRowsLimit() >= 0, "rows_limit cannot be negative");
+    sieve = new Sieve(request.getFilter());
+    List<Span> ordered = Span.of(request.getRows());
+    spans = new ArrayDeque<>(request.getReversed() ? Lists.reverse(ordered) : ordered);
+  }
+
+  private static Reach reach(Caller caller, ReadRowsRequest request) throws IOException {
+    return Reach.of(caller, Role.READER, request.getTableName(), request.getAuthorizedViewName());
+  }
+
+  /** Returns whether a request is for one row, and has no pattern to match. */
+  static boolean isQuick(ReadRowsRequest request) {
+    return request.getRows().getRowKeysCount() == 1
+        && request.getRows().getRowRangesCount() == 0
+        && (request.getFilter().getSerializedSize() == 0
+            || request.getFilter().hasCellsPerColumnLimitFilter());
+  }
+
+  @Override
+  public @Nullable ReadRowsResponse next() throws IOException {
+    if (begun && !reach.showsAs(reach(reach.caller(), request))) {
+      throw Errors.of(Status.ABORTED, "The view has changed during the read");
+    }
+    begun = true;
+    ReadRowsResponse.Builder response = ReadRowsResponse.newBuilder();
+    ByteString passed = ByteString.EMPTY;
+    int rows = 0;
+    for (long bytes = 0;
+        bytes < RESPONSE_BYTES
+            && (!chunks.isEmpty() || (!spans.isEmpty() && rows++ < ROWS_PER_RESPONSE)); ) {
+      CellChunk chunk = chunks.poll();
+      if (chunk != null) {
+        response.addChunks(chunk);
+        bytes += chunk.getSerializedSize();
+      } else if (readRow()) {
+        passed = last;
+      }
+    }
+    done = spans.isEmpty() && chunks.isEmpty();
+    if (done
+        && request.getRequestStatsView() == ReadRowsRequest.RequestStatsView.REQUEST_STATS_FULL) {
+      response.getRequestStatsBuilder().getFullReadStatsViewBuilder().setReadIterationStats(stats);
+    } else if (response.getChunksCount() == 0) {
+      return done ? null : response.setLastScannedRowKey(passed).build();
+    }
+    return response.build();
+  }
+
+  /** Reads a row, or finds the end of a span. Returns whether it has read one that has cells. */
+  private boolean readRow() throws IOException {
+    try {
+      if (view == null) {
+        view = reach.narrow(reach.store().view(LEASE));
+      }
+      if (cursor == null) {
+        cursor =
+            new RowCursor(
+                view,
+                reach.table(),
+                spans.getFirst().read().reversed(request.getReversed()),
+                sieve);
+      }
+      byte[] row = cursor.row();
+      if (row == null) {
+        spans.removeFirst();
+        startAnew();
+        return false;
+      }
+      List<Item> cells = cursor.take(row);
+      last = Item.wrap(row);
+      if (!cells.isEmpty()) {
+        show(cells);
+      }
+      return !cells.isEmpty();
+    } catch (ClosedException e) {
+      if (view == null) {
+        throw e;
+      }
+      // The lease has ended while the client was slow.
+      close();
+      if (!last.isEmpty()) {
+        Span span = spans.removeFirst();
+        Span rest =
+            request.getReversed()
+                ? new Span(span.from(), last)
+                : new Span(Span.after(last), span.to());
+        if (!rest.isEmpty()) {
+          spans.addFirst(rest);
+        }
+      }
+      startAnew();
+      return false;
+    }
+  }
+
+  private void startAnew() {
+    cursor = null;
+    last = ByteString.EMPTY;
+  }
+
+  private void show(List<Item> all) {
+    List<Item> cells = sieve.apply(last, all);
+    stats
+        .setRowsSeenCount(stats.getRowsSeenCount() + 1)
+        .setCellsSeenCount(stats.getCellsSeenCount() + all.size());
+    if (cells.isEmpty()) {
+      return;
+    }
+    stats
+        .setRowsReturnedCount(stats.getRowsReturnedCount() + 1)
+        .setCellsReturnedCount(stats.getCellsReturnedCount() + cells.size());
+    if (stats.getRowsReturnedCount() == request.getRowsLimit()) {
+      spans.clear();
+    }
+    for (int i = 0; i < cells.size(); i++) {
+      cut(i == 0 ? null : cells.get(i - 1), cells.get(i), i == cells.size() - 1);
+    }
+  }
+
+  /** A chunk says only what differs from the cell before. */
+  private void cut(@Nullable Item before, Item cell, boolean endsRow) {
+    CellChunk.Builder chunk = CellChunk.newBuilder().setTimestampMicros(cell.micros());
+    if (before == null) {
+      chunk.setRowKey(last);
+    }
+    if (before == null || !before.family().equals(cell.family())) {
+      chunk.setFamilyName(StringValue.of(cell.family()));
+    }
+    if (before == null || !before.sameColumn(cell)) {
+      chunk.setQualifier(BytesValue.of(cell.qualifier()));
+    }
+    if (cell.label() != null) {
+      chunk.addLabels(cell.label());
+    }
+    ByteString rest = cell.value();
+    for (; rest.size() > CHUNK_BYTES; rest = rest.substring(CHUNK_BYTES)) {
+      chunks.add(
+          chunk.setValue(rest.substring(0, CHUNK_BYTES)).setValueSize(cell.value().size()).build());
+      chunk = CellChunk.newBuilder();
+    }
+    chunks.add((endsRow ? chunk.setCommitRow(true) : chunk).setValue(rest).build());
+  }
+
+  @Override
+  public boolean isDone() {
+    return done;
+  }
+
+  @Override
+  public void close() {
+    if (view != null) {
+      view.close();
+    }
+    view = null;
+  }
+}

@@ -1,0 +1,231 @@
+package io.stele.bigtable.internal.data;
+
+import static io.stele.bigtable.internal.call.Errors.check;
+import static io.stele.bigtable.internal.call.Errors.invalid;
+
+import com.google.bigtable.v2.Mutation;
+import com.google.bigtable.v2.Value;
+import com.google.common.primitives.Longs;
+import com.google.protobuf.ByteString;
+import io.grpc.Status;
+import io.stele.bigtable.internal.call.Errors;
+import io.stele.bigtable.internal.call.Times;
+import io.stele.engine.Batch;
+import io.stele.engine.Cell;
+import io.stele.engine.Edit;
+import io.stele.engine.Family;
+import io.stele.engine.Limits;
+import io.stele.engine.Read;
+import io.stele.engine.View;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** One row's mutations, checked and turned into edits. */
+final class RowWrite {
+  static final int MOST_MUTATIONS = 100_000;
+  private static final int MOST_ROW_BYTES = 4 << 10;
+  private static final int MOST_QUALIFIER_BYTES = 16 << 10;
+  private static final int MOST_VALUE_BYTES = 100 << 20;
+
+  private record Place(String family, ByteString qualifier, long timestamp) {}
+
+  private final Reach reach;
+  private final byte[] row;
+
+  /** In an aggregate family, a put stands for what is to be joined with the cell. */
+  private final Batch edits = new Batch();
+
+  private final Map<String, Aggregate> aggregates = new HashMap<>();
+
+  RowWrite(Reach reach, ByteString key, List<Mutation> mutations) throws IOException {
+    this.reach = reach;
+    row = row(reach, key);
+    check(mutations.size() <= MOST_MUTATIONS, "A request has at most 100000 mutations");
+    for (Mutation mutation : mutations) {
+      add(mutation);
+    }
+  }
+
+  /** Returns a row that may be written. */
+  static byte[] row(Reach reach, ByteString key) throws IOException {
+    check(!key.isEmpty() && key.size() <= MOST_ROW_BYTES, "A row key has 1 to 4096 bytes");
+    byte[] row = key.toByteArray();
+    reach.require(view -> view.hasRow(row));
+    return row;
+  }
+
+  /** Returns a qualifier that may be written. */
+  static byte[] column(Reach reach, String family, ByteString given) throws IOException {
+    check(given.size() <= MOST_QUALIFIER_BYTES, "A qualifier has at most 16 KiB");
+    byte[] qualifier = given.toByteArray();
+    reach.require(view -> view.hasColumn(family, qualifier));
+    reach.family(family);
+    return qualifier;
+  }
+
+  static void checkPlain(Reach reach, String family, ByteString value) {
+    check(
+        Aggregate.of(reach.family(family)).isEmpty(),
+        "An aggregate family takes only AddToCell and MergeToCell");
+    check(value.size() <= MOST_VALUE_BYTES, "A value has at most 100 MiB");
+    Limits.checkCell(value.size());
+  }
+
+  static long number(byte[] value) {
+    if (value.length != Long.BYTES) {
+      throw Errors.of(
+          Status.FAILED_PRECONDITION,
+          "The cell holds " + value.length + " bytes, and so no 64-bit integer");
+    }
+    return Longs.fromByteArray(value);
+  }
+
+  private void add(Mutation mutation) throws IOException {
+    switch (mutation.getMutationCase()) {
+      case SET_CELL -> {
+        Mutation.SetCell set = mutation.getSetCell();
+        byte[] qualifier = column(reach, set.getFamilyName(), set.getColumnQualifier());
+        checkPlain(reach, set.getFamilyName(), set.getValue());
+        edits.put(
+            reach.table(),
+            row,
+            set.getFamilyName(),
+            qualifier,
+            set.getTimestampMicros() == -1
+                ? Edit.NOW_SHARED
+                : Times.exactMillis(set.getTimestampMicros()),
+            set.getValue().toByteArray());
+      }
+      case ADD_TO_CELL -> {
+        Mutation.AddToCell add = mutation.getAddToCell();
+        check(
+            add.getInput().getKindCase() != Value.KindCase.KIND_NOT_SET,
+            "AddToCell needs an input");
+        join(add.getFamilyName(), add.getColumnQualifier(), add.getTimestamp(), add.getInput());
+      }
+      case MERGE_TO_CELL -> {
+        Mutation.MergeToCell merge = mutation.getMergeToCell();
+        join(
+            merge.getFamilyName(),
+            merge.getColumnQualifier(),
+            merge.getTimestamp(),
+            merge.getInput());
+      }
+      case DELETE_FROM_COLUMN -> erase(mutation.getDeleteFromColumn());
+      case DELETE_FROM_FAMILY -> erase(mutation.getDeleteFromFamily().getFamilyName());
+      case DELETE_FROM_ROW -> {
+        for (Family family : reach.schema().families()) {
+          erase(family.name());
+        }
+      }
+      case MUTATION_NOT_SET -> throw invalid("A mutation is empty");
+    }
+  }
+
+  private void erase(String family) throws IOException {
+    reach.require(view -> view.hasAllOf(family));
+    edits.eraseFamily(reach.table(), row, reach.family(family).name());
+  }
+
+  private void erase(Mutation.DeleteFromColumn delete) throws IOException {
+    byte[] qualifier = column(reach, delete.getFamilyName(), delete.getColumnQualifier());
+    long from = Times.exactMillis(delete.getTimeRange().getStartTimestampMicros());
+    long to = Times.exactMillis(delete.getTimeRange().getEndTimestampMicros());
+    check(to == 0 || from < to, "A range of timestamps must end beyond its start");
+    edits.eraseColumn(
+        reach.table(), row, delete.getFamilyName(), qualifier, from, to == 0 ? Long.MAX_VALUE : to);
+  }
+
+  private void join(String family, Value qualifier, Value timestamp, Value input)
+      throws IOException {
+    check(
+        qualifier.hasRawValue() && timestamp.hasRawTimestampMicros(),
+        "An aggregate's qualifier is a raw_value, and its timestamp a raw_timestamp_micros");
+    byte[] column = column(reach, family, qualifier.getRawValue());
+    aggregates.put(
+        family,
+        Aggregate.of(reach.family(family))
+            .orElseThrow(() -> invalid("Family " + family + " is no aggregate")));
+    long millis = Times.exactMillis(timestamp.getRawTimestampMicros());
+    if (input.getKindCase() != Value.KindCase.KIND_NOT_SET) {
+      ByteString raw = input.hasBytesValue() ? input.getBytesValue() : input.getRawValue();
+      check(
+          input.hasIntValue() || raw.size() == Long.BYTES,
+          "An aggregate takes an int_value, or its eight bytes");
+      edits.put(
+          reach.table(),
+          row,
+          family,
+          column,
+          millis,
+          input.hasIntValue() ? Longs.toByteArray(input.getIntValue()) : raw.toByteArray());
+    }
+  }
+
+  /** Returns whether the edits depend on what the row holds. */
+  boolean reads() {
+    return !aggregates.isEmpty();
+  }
+
+  /** Adds the edits of a write that does not {@linkplain #reads read}. */
+  void addTo(Batch batch) {
+    edits.edits().forEach(batch::add);
+  }
+
+  void addTo(Batch batch, View view) throws IOException {
+    Map<Place, Long> sums = new HashMap<>();
+    List<Edit> erases = new ArrayList<>();
+    for (Edit edit : edits.edits()) {
+      Aggregate aggregate = aggregates.get(edit.family());
+      if (aggregate == null) {
+        batch.add(edit);
+      } else if (edit.kind().isErase()) {
+        sums.keySet().removeIf(place -> covers(edit, place));
+        erases.add(edit);
+        batch.add(edit);
+      } else {
+        Place place = new Place(edit.family(), Item.wrap(edit.qualifier()), edit.timestamp());
+        Long held =
+            sums.containsKey(place) || erases.stream().anyMatch(erase -> covers(erase, place))
+                ? sums.get(place)
+                : stored(view, edit);
+        long sum = held == null ? number(edit.value()) : aggregate.join(held, number(edit.value()));
+        sums.put(place, sum);
+        batch.put(
+            reach.table(),
+            row,
+            edit.family(),
+            edit.qualifier(),
+            edit.timestamp(),
+            Longs.toByteArray(sum));
+      }
+    }
+  }
+
+  private @Nullable Long stored(View view, Edit edit) throws IOException {
+    Cell cell =
+        view.cursor(
+                reach.table(),
+                edit.family(),
+                new Read()
+                    .row(row)
+                    .columns(List.of(edit.qualifier()))
+                    .timeRange(edit.timestamp(), edit.timestamp() + 1))
+            .next();
+    return cell == null ? null : number(cell.value());
+  }
+
+  private static boolean covers(Edit erase, Place place) {
+    ByteBuffer range = ByteBuffer.wrap(erase.value());
+    return erase.family().equals(place.family)
+        && (erase.kind().isFamilyWide()
+            || (Item.wrap(erase.qualifier()).equals(place.qualifier)
+                && range.getLong() <= place.timestamp
+                && place.timestamp < range.getLong()));
+  }
+}

@@ -1,0 +1,268 @@
+package io.stele.bigtable.internal.data;
+
+import static io.stele.bigtable.internal.call.Errors.check;
+import static io.stele.bigtable.internal.call.Errors.unimplemented;
+
+import com.google.bigtable.v2.ColumnRange;
+import com.google.bigtable.v2.RowFilter;
+import com.google.protobuf.ByteString;
+import io.grpc.Status;
+import io.stele.bigtable.internal.call.Errors;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
+
+/** A {@link RowFilter} that has been checked and compiled. */
+final class Sieve {
+  private static final int MOST_BYTES = 20_480;
+  private static final int MOST_DEPTH = 20;
+
+  /** Interleaves in a chain multiply a row. */
+  private static final long MOST_CELLS = Runtime.getRuntime().maxMemory() / 512;
+
+  /** Takes and returns cells in a row's order, and changes no list but {@code sunk}. */
+  @FunctionalInterface
+  private interface Step {
+    List<Item> apply(ByteString row, List<Item> cells, List<Item> sunk);
+  }
+
+  private static final Step ALL = (row, cells, sunk) -> cells;
+  private static final Step NONE = (row, cells, sunk) -> List.of();
+
+  private final Step root;
+  private final List<Predicate<String>> families = new ArrayList<>();
+  private int versions = Integer.MAX_VALUE;
+
+  Sieve(RowFilter filter) {
+    check(filter.getSerializedSize() <= MOST_BYTES, "A filter has at most 20480 bytes");
+    root = compile(filter, 0, false);
+    narrow(filter);
+  }
+
+  List<Item> apply(ByteString row, List<Item> cells) {
+    List<Item> sunk = new ArrayList<>(0);
+    List<Item> passed = root.apply(row, cells, sunk);
+    if (sunk.isEmpty()) {
+      return passed;
+    }
+    sunk.addAll(passed);
+    sunk.sort(Item.ORDER);
+    return sunk;
+  }
+
+  /** Returns false for a family that need not be read. */
+  boolean needs(String family) {
+    return families.stream().allMatch(test -> test.test(family));
+  }
+
+  /** Returns how many versions of a column need be read. */
+  int versions() {
+    return versions;
+  }
+
+  /**
+   * Notes what the filter's first steps leave out. Returns whether a later step may leave out more.
+   */
+  private boolean narrow(RowFilter filter) {
+    switch (filter.getFilterCase()) {
+      case CHAIN -> {
+        return filter.getChain().getFiltersList().stream().allMatch(this::narrow);
+      }
+      case FAMILY_NAME_REGEX_FILTER -> families.add(familyTest(filter));
+      case COLUMN_RANGE_FILTER ->
+          families.add(filter.getColumnRangeFilter().getFamilyName()::equals);
+      case CELLS_PER_COLUMN_LIMIT_FILTER ->
+          versions = Math.min(versions, filter.getCellsPerColumnLimitFilter());
+      case COLUMN_QUALIFIER_REGEX_FILTER, ROW_KEY_REGEX_FILTER, PASS_ALL_FILTER -> {}
+      default -> {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  private static Step compile(RowFilter filter, int depth, boolean inCondition) {
+    check(depth <= MOST_DEPTH, "Filters nest at most 20 deep");
+    return switch (filter.getFilterCase()) {
+      case CHAIN -> chain(filter.getChain().getFiltersList(), depth, inCondition);
+      case INTERLEAVE ->
+          interleave(all(filter.getInterleave().getFiltersList(), depth, inCondition));
+      case CONDITION -> condition(filter.getCondition(), depth);
+      case SINK -> {
+        check(!inCondition, "A condition cannot hold a sink");
+        yield flagged(
+            filter.getSink(),
+            (row, cells, sunk) -> {
+              pool(sunk, cells);
+              return List.of();
+            });
+      }
+      case PASS_ALL_FILTER -> flagged(filter.getPassAllFilter(), ALL);
+      case BLOCK_ALL_FILTER -> flagged(filter.getBlockAllFilter(), NONE);
+      case ROW_KEY_REGEX_FILTER ->
+          rows(BytePattern.compile(filter.getRowKeyRegexFilter())::matches);
+      case ROW_SAMPLE_FILTER -> {
+        double share = filter.getRowSampleFilter();
+        check(share > 0 && share < 1, "row_sample_filter is between 0 and 1");
+        yield rows(row -> ThreadLocalRandom.current().nextDouble() < share);
+      }
+      case FAMILY_NAME_REGEX_FILTER -> cells(Item::family, familyTest(filter));
+      case COLUMN_QUALIFIER_REGEX_FILTER ->
+          cells(
+              Item::qualifier,
+              BytePattern.compile(filter.getColumnQualifierRegexFilter())::matches);
+      case VALUE_REGEX_FILTER ->
+          cells(Item::value, BytePattern.compile(filter.getValueRegexFilter())::matches);
+      case COLUMN_RANGE_FILTER -> {
+        ColumnRange range = filter.getColumnRangeFilter();
+        Span span = Span.of(range);
+        yield cells(
+            cell -> cell,
+            cell -> cell.family().equals(range.getFamilyName()) && span.contains(cell.qualifier()));
+      }
+      case VALUE_RANGE_FILTER ->
+          cells(Item::value, Span.of(filter.getValueRangeFilter())::contains);
+      case TIMESTAMP_RANGE_FILTER -> {
+        long start = filter.getTimestampRangeFilter().getStartTimestampMicros();
+        long end = filter.getTimestampRangeFilter().getEndTimestampMicros();
+        yield cells(Item::micros, micros -> micros >= start && (end == 0 || micros < end));
+      }
+      case CELLS_PER_ROW_OFFSET_FILTER -> {
+        int offset = filter.getCellsPerRowOffsetFilter();
+        check(offset >= 0, "An offset cannot be negative");
+        yield (row, cells, sunk) -> cells.subList(Math.min(offset, cells.size()), cells.size());
+      }
+      case CELLS_PER_ROW_LIMIT_FILTER -> {
+        int limit = limit(filter.getCellsPerRowLimitFilter());
+        yield (row, cells, sunk) -> cells.subList(0, Math.min(limit, cells.size()));
+      }
+      case CELLS_PER_COLUMN_LIMIT_FILTER -> newest(limit(filter.getCellsPerColumnLimitFilter()));
+      case STRIP_VALUE_TRANSFORMER ->
+          flagged(
+              filter.getStripValueTransformer(),
+              map(
+                  cell ->
+                      new Item(
+                          cell.family(),
+                          cell.qualifier(),
+                          cell.micros(),
+                          ByteString.EMPTY,
+                          cell.label())));
+      case APPLY_LABEL_TRANSFORMER -> {
+        String label = filter.getApplyLabelTransformer();
+        check(label.matches("[a-z0-9-]{1,15}"), "A label has 1 to 15 small letters, digits and -");
+        yield map(
+            cell -> new Item(cell.family(), cell.qualifier(), cell.micros(), cell.value(), label));
+      }
+      case FILTER_NOT_SET -> {
+        if (!filter.getUnknownFields().asMap().isEmpty()) {
+          throw unimplemented(
+              "the RowFilter of field " + filter.getUnknownFields().asMap().keySet());
+        }
+        yield ALL;
+      }
+    };
+  }
+
+  private static List<Step> all(List<RowFilter> filters, int depth, boolean inCondition) {
+    return filters.stream().map(each -> compile(each, depth + 1, inCondition)).toList();
+  }
+
+  private static Step chain(List<RowFilter> filters, int depth, boolean inCondition) {
+    List<Step> steps = all(filters, depth, inCondition);
+    check(
+        filters.stream().filter(Sieve::hasLabel).count() <= 1,
+        "At most one filter of a chain may apply labels");
+    return (row, cells, sunk) -> {
+      List<Item> passed = cells;
+      for (Step step : steps) {
+        passed = step.apply(row, passed, sunk);
+      }
+      return passed;
+    };
+  }
+
+  private static boolean hasLabel(RowFilter filter) {
+    return switch (filter.getFilterCase()) {
+      case CHAIN -> filter.getChain().getFiltersList().stream().anyMatch(Sieve::hasLabel);
+      case INTERLEAVE -> filter.getInterleave().getFiltersList().stream().anyMatch(Sieve::hasLabel);
+      case CONDITION ->
+          hasLabel(filter.getCondition().getTrueFilter())
+              || hasLabel(filter.getCondition().getFalseFilter());
+      default -> filter.hasApplyLabelTransformer();
+    };
+  }
+
+  private static Step interleave(List<Step> steps) {
+    return (row, cells, sunk) -> {
+      List<Item> pooled = new ArrayList<>();
+      steps.forEach(step -> pool(pooled, step.apply(row, cells, sunk)));
+      pooled.sort(Item.ORDER);
+      return pooled;
+    };
+  }
+
+  private static void pool(List<Item> pooled, List<Item> more) {
+    if (pooled.size() + (long) more.size() > MOST_CELLS) {
+      throw Errors.of(
+          Status.FAILED_PRECONDITION, "The filter makes over " + MOST_CELLS + " cells of one row");
+    }
+    pooled.addAll(more);
+  }
+
+  private static Step condition(RowFilter.Condition condition, int depth) {
+    Step predicate = compile(condition.getPredicateFilter(), depth + 1, true);
+    Step ifAny =
+        condition.hasTrueFilter() ? compile(condition.getTrueFilter(), depth + 1, true) : NONE;
+    Step ifNone =
+        condition.hasFalseFilter() ? compile(condition.getFalseFilter(), depth + 1, true) : NONE;
+    return (row, cells, sunk) ->
+        (predicate.apply(row, cells, sunk).isEmpty() ? ifNone : ifAny).apply(row, cells, sunk);
+  }
+
+  private static Step newest(int limit) {
+    return (row, cells, sunk) ->
+        IntStream.range(0, cells.size())
+            .filter(i -> i < limit || !cells.get(i).sameColumn(cells.get(i - limit)))
+            .mapToObj(cells::get)
+            .toList();
+  }
+
+  private static Predicate<String> familyTest(RowFilter filter) {
+    check(
+        !filter.getFamilyNameRegexFilter().contains(":"), "A pattern of families cannot hold ':'");
+    BytePattern pattern = BytePattern.compile(filter.getFamilyNameRegexFilterBytes());
+    Map<String, Boolean> known = new HashMap<>();
+    return family ->
+        known.computeIfAbsent(family, name -> pattern.matches(ByteString.copyFromUtf8(name)));
+  }
+
+  private static int limit(int count) {
+    check(count > 0, "A limit of cells is at least 1");
+    return count;
+  }
+
+  private static Step flagged(boolean flag, Step step) {
+    check(flag, "A filter that is a flag must be true if it is set");
+    return step;
+  }
+
+  private static Step rows(Predicate<ByteString> test) {
+    return (row, cells, sunk) -> test.test(row) ? cells : List.of();
+  }
+
+  private static <T> Step cells(Function<Item, T> part, Predicate<T> test) {
+    return (row, cells, sunk) ->
+        cells.stream().filter(cell -> test.test(part.apply(cell))).toList();
+  }
+
+  private static Step map(UnaryOperator<Item> change) {
+    return (row, cells, sunk) -> cells.stream().map(change).toList();
+  }
+}

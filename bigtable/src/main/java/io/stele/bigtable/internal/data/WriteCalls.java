@@ -1,0 +1,190 @@
+package io.stele.bigtable.internal.data;
+
+import static io.stele.bigtable.internal.call.Errors.check;
+
+import com.google.bigtable.v2.CheckAndMutateRowRequest;
+import com.google.bigtable.v2.CheckAndMutateRowResponse;
+import com.google.bigtable.v2.Idempotency;
+import com.google.bigtable.v2.MutateRowRequest;
+import com.google.bigtable.v2.MutateRowResponse;
+import com.google.bigtable.v2.MutateRowsRequest;
+import com.google.bigtable.v2.MutateRowsResponse;
+import com.google.bigtable.v2.Mutation;
+import com.google.bigtable.v2.RowFilter;
+import com.google.common.hash.Hashing;
+import com.google.protobuf.ByteString;
+import io.grpc.Status;
+import io.stele.bigtable.internal.call.Answers;
+import io.stele.bigtable.internal.call.Errors;
+import io.stele.bigtable.internal.call.Times;
+import io.stele.engine.Batch;
+import io.stele.engine.Read;
+import io.stele.server.internal.access.Caller;
+import io.stele.server.internal.access.Role;
+import io.stele.server.internal.rpc.Nonces;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+
+/** The calls that write. */
+final class WriteCalls {
+  /** The entries of a bulk write share batches of about this size. */
+  private static final int BATCH_BYTES = 1 << 20;
+
+  private static final Duration IDEMPOTENCY_WINDOW = Duration.ofMinutes(15);
+
+  private final Nonces nonces = new Nonces();
+
+  MutateRowResponse mutateRow(Caller caller, MutateRowRequest request) throws IOException {
+    Reach reach =
+        Reach.of(caller, Role.WRITER, request.getTableName(), request.getAuthorizedViewName());
+    write(
+        reach,
+        request.getRowKey(),
+        checked(reach, request.getRowKey(), request.getMutationsList()),
+        request.getIdempotency());
+    return MutateRowResponse.getDefaultInstance();
+  }
+
+  private static RowWrite checked(Reach reach, ByteString row, List<Mutation> mutations)
+      throws IOException {
+    check(!mutations.isEmpty(), "A write needs at least one mutation");
+    return new RowWrite(reach, row, mutations);
+  }
+
+  private void write(Reach reach, ByteString row, RowWrite write, Idempotency idempotency)
+      throws IOException {
+    if (!write.reads()) {
+      Batch batch = new Batch();
+      write.addTo(batch);
+      reach.store().write(batch);
+      return;
+    }
+    ByteBuffer nonce = ByteBuffer.allocate(2 * Long.BYTES);
+    if (!idempotency.getToken().isEmpty()) {
+      check(
+          idempotency.getToken().size() >= Long.BYTES, "An idempotency token has at least 8 bytes");
+      long start = Times.millis(idempotency.getStartTime());
+      if (start > 0 && start < Times.now() - IDEMPOTENCY_WINDOW.toMillis()) {
+        throw Errors.of(
+            Status.FAILED_PRECONDITION,
+            "The mutation was first sent over 15 minutes ago, and may have been applied");
+      }
+      nonce =
+          ByteBuffer.wrap(
+              Hashing.sha256()
+                  .newHasher()
+                  .putUnencodedChars(reach.table())
+                  .putInt(row.size())
+                  .putBytes(row.toByteArray())
+                  .putBytes(idempotency.getToken().toByteArray())
+                  .hash()
+                  .asBytes());
+    }
+    nonces.once(
+        reach.caller(),
+        nonce.getLong(),
+        nonce.getLong(),
+        () ->
+            reach
+                .store()
+                .update(
+                    (view, batch) -> {
+                      write.addTo(batch, view);
+                      return true;
+                    }));
+  }
+
+  Answers<MutateRowsResponse> mutateRows(Caller caller, MutateRowsRequest request)
+      throws IOException {
+    Reach reach =
+        Reach.of(caller, Role.WRITER, request.getTableName(), request.getAuthorizedViewName());
+    check(request.getEntriesCount() > 0, "A write needs at least one entry");
+    check(
+        request.getEntriesList().stream()
+                .mapToLong(entry -> Math.max(1, entry.getMutationsCount()))
+                .sum()
+            <= RowWrite.MOST_MUTATIONS,
+        "A request has at most 100000 mutations");
+    MutateRowsResponse.Builder response = MutateRowsResponse.newBuilder();
+    Pending pending = new Pending(reach);
+    for (MutateRowsRequest.Entry entry : request.getEntriesList()) {
+      int index = response.getEntriesCount();
+      com.google.rpc.Status.Builder status =
+          response.addEntriesBuilder().setIndex(index).getStatusBuilder();
+      try {
+        RowWrite write = checked(reach, entry.getRowKey(), entry.getMutationsList());
+        if (write.reads() || pending.bytes + entry.getSerializedSize() > BATCH_BYTES) {
+          pending.write();
+          pending = new Pending(reach);
+        }
+        if (write.reads()) {
+          write(reach, entry.getRowKey(), write, entry.getIdempotency());
+        } else {
+          write.addTo(pending.batch);
+          pending.bytes += entry.getSerializedSize();
+          pending.statuses.add(status);
+        }
+      } catch (IOException | RuntimeException e) {
+        fail(caller, status, e);
+      }
+    }
+    pending.write();
+    return Answers.of(List.of(response.build()));
+  }
+
+  /** Entries that share a write. */
+  private static final class Pending {
+    final Reach reach;
+    final Batch batch = new Batch();
+    final List<com.google.rpc.Status.Builder> statuses = new ArrayList<>();
+    long bytes;
+
+    Pending(Reach reach) {
+      this.reach = reach;
+    }
+
+    void write() {
+      try {
+        reach.store().write(batch);
+      } catch (IOException | RuntimeException e) {
+        statuses.forEach(status -> fail(reach.caller(), status, e));
+      }
+    }
+  }
+
+  private static void fail(Caller caller, com.google.rpc.Status.Builder entry, Exception failure) {
+    Status status = Errors.status(caller, failure);
+    entry.setCode(status.getCode().value()).setMessage(String.valueOf(status.getDescription()));
+  }
+
+  static CheckAndMutateRowResponse checkAndMutate(Caller caller, CheckAndMutateRowRequest request)
+      throws IOException {
+    Reach reach =
+        Reach.of(caller, Role.WRITER, request.getTableName(), request.getAuthorizedViewName());
+    check(
+        request.getTrueMutationsCount() + request.getFalseMutationsCount() > 0,
+        "A write needs at least one mutation");
+    RowWrite ifAny = new RowWrite(reach, request.getRowKey(), request.getTrueMutationsList());
+    RowWrite ifNone = new RowWrite(reach, request.getRowKey(), request.getFalseMutationsList());
+    Sieve sieve =
+        new Sieve(
+            request.hasPredicateFilter()
+                ? request.getPredicateFilter()
+                : RowFilter.newBuilder().setCellsPerColumnLimitFilter(1).build());
+    byte[] row = request.getRowKey().toByteArray();
+    return reach
+        .store()
+        .update(
+            (view, batch) -> {
+              List<Item> cells =
+                  new RowCursor(reach.narrow(view), reach.table(), new Read().row(row), sieve)
+                      .take(row);
+              boolean matched = !sieve.apply(request.getRowKey(), cells).isEmpty();
+              (matched ? ifAny : ifNone).addTo(batch, view);
+              return CheckAndMutateRowResponse.newBuilder().setPredicateMatched(matched).build();
+            });
+  }
+}

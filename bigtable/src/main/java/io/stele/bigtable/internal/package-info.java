@@ -1,0 +1,5 @@
+/** Bigtable's gRPC port. */
+@NullMarked
+package io.stele.bigtable.internal;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,35 @@
+package io.stele.server.internal.spi;
+
+import io.stele.server.internal.access.Grants;
+import io.stele.server.internal.rpc.Dispatcher;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.nio.file.Path;
+import java.util.List;
+
+/**
+ * Bigtable's gRPC API. It is found as a service, since it needs a protobuf that HBase cannot share.
+ */
+public interface BigtablePort {
+  /**
+   * What the port shares with the server's others.
+   *
+   * @param tlsFiles the certificate, the key and the authorities, or nothing
+   * @param scanners how many reads one user may have open
+   */
+  record Terms(
+      InetSocketAddress address,
+      List<Path> tlsFiles,
+      Grants grants,
+      Dispatcher dispatcher,
+      int connections,
+      int scanners) {}
+
+  /** Starts to serve, and returns the port's number. */
+  int open(Terms terms) throws IOException;
+
+  void stopAccepting();
+
+  /** Ends all connections. */
+  void close();
+}
