@@ -46,6 +46,7 @@ import io.stele.server.internal.access.Role;
 import io.stele.server.internal.access.Scope;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Callable;
 import java.util.concurrent.Future;
 import org.junit.jupiter.api.Test;
 
@@ -58,7 +59,7 @@ class AccessTest extends BigtableCase {
   private static final Mutation SET =
       Mutation.newBuilder().setSetCell(Mutation.SetCell.newBuilder().setFamilyName("f")).build();
 
-  private record Operation(String name, Role role, Scope scope, Runnable action) {}
+  private record Operation(String name, Role role, Scope scope, Callable<Object> action) {}
 
   private ManagedChannel as(Certificates certificates, String user) throws Exception {
     return closedLater(
@@ -221,7 +222,7 @@ class AccessTest extends BigtableCase {
       for (Role role : Role.values()) {
         grants.grant(new Grant("alice", scope, role, null));
         for (Operation operation : operations(alice)) {
-          Throwable failure = catchThrowable(operation.action::run);
+          Throwable failure = catchThrowable(operation.action::call);
           assertThat(
                   failure == null
                       || Status.fromThrowable(failure).getCode() != Code.PERMISSION_DENIED)

@@ -253,4 +253,33 @@ class ServeIT {
         support: reader of view north of table users
         """);
   }
+
+  @Test
+  void googlesClientFindsItsWritesAfterAKill() throws Exception {
+    try (Served server = new Served(stele.command("serve", "--bigtable-port=0"))) {
+      assertThat(visit(server)).isEqualTo("x\n");
+      server.killAndRestart();
+      assertThat(visit(server)).isEqualTo("xx\n");
+    }
+    assertThat(stele.output("lookup", "visits", "r")).contains("xx");
+  }
+
+  private static String visit(Served server) throws Exception {
+    Path target = Launcher.CHECKOUT.resolve("bigtable/target");
+    ProcessBuilder visitor =
+        ChildProcess.java(
+            target.resolve("test-classes")
+                + File.pathSeparator
+                + Files.readString(target.resolve("test.classpath")),
+            List.of("-XX:TieredStopAtLevel=1", "io.stele.bigtable.Visitor"));
+    visitor
+        .environment()
+        .put(
+            "BIGTABLE_EMULATOR_HOST",
+            "localhost:"
+                + server.process().output().strip().replaceFirst(".*Bigtable on port ", ""));
+    Outcome outcome = ChildProcess.run(visitor, Launcher.LIMIT);
+    assertThat(outcome.status()).as("%s", outcome).isZero();
+    return outcome.out();
+  }
 }

@@ -67,9 +67,9 @@ record Reach(Caller caller, TableSchema schema, @Nullable AuthorizedView view) {
 
   /** Returns whether another reach shows the same rows and columns. */
   boolean showsAs(Reach other) {
-    return view == null || other.view == null
-        ? view == null && other.view == null
-        : view.encode().equals(other.view.encode());
+    return view == null
+        ? other.view == null
+        : (other.view != null && view.encode().equals(other.view.encode()));
   }
 
   void require(Predicate<AuthorizedView> within) throws IOException {
