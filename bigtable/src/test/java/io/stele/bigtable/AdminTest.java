@@ -317,4 +317,15 @@ class AdminTest extends BigtableCase {
     admin.deleteAuthorizedView("t", "v");
     fails(Code.NOT_FOUND, "no view", () -> keys(Query.create(view)));
   }
+
+  @Test
+  void aDroppedRowLosesAlsoWhatARuleHid() throws IOException {
+    startWith("a");
+    admin.modifyFamilies(
+        ModifyColumnFamiliesRequest.of("t").updateFamily("f", GCRULES.maxAge(1, TimeUnit.DAYS)));
+    admin.dropRowRange("t", "a");
+    admin.modifyFamilies(
+        ModifyColumnFamiliesRequest.of("t").updateFamily("f", GCRULES.defaultRule()));
+    assertThat(keys(Query.create(T))).isEmpty();
+  }
 }

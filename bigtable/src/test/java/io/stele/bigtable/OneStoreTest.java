@@ -189,8 +189,8 @@ class OneStoreTest extends BigtableCase {
                         List.of(ChangeStreamContinuationToken.create(whole, first.getToken())))))
         .containsExactly("a", "r", "end");
     fails(
-        Code.INVALID_ARGUMENT,
-        "switched on",
+        Code.OUT_OF_RANGE,
+        "does not reach back",
         () -> rows.apply(query().startTime(start.minusSeconds(3600))));
 
     table.delete(new Delete(R).addFamily(F, 5));

@@ -248,6 +248,11 @@ class ReadsTest extends BigtableCase {
             FILTERS.value().regex("(a"),
             "too large",
             FILTERS.value().regex("((a{1000}){1000}){1000}"),
+            "together",
+            FILTERS
+                .chain()
+                .filter(FILTERS.key().regex("(a{1000}){30}"))
+                .filter(FILTERS.value().regex("(a{1000}){30}")),
             "too deep",
             FILTERS.value().regex("(".repeat(5000)),
             "cannot hold ':'",
@@ -261,6 +266,12 @@ class ReadsTest extends BigtableCase {
             "at least 1",
             FILTERS.limit().cellsPerRow(0))
         .forEach((words, filter) -> fails(Code.INVALID_ARGUMENT, words, () -> cells("a", filter)));
+    for (String gap : List.of("(?i)", "\\Q\\E", "?(?s)")) {
+      fails(
+          Code.INVALID_ARGUMENT,
+          "too large",
+          () -> cells("a", FILTERS.value().regex("(a{1000})" + gap + "{1000}")));
+    }
     var stub = BigtableGrpc.newBlockingStub(channel());
     fails(
         Code.INVALID_ARGUMENT,
@@ -295,5 +306,22 @@ class ReadsTest extends BigtableCase {
         Code.UNIMPLEMENTED,
         "ExecuteQuery",
         () -> stub.executeQuery(ExecuteQueryRequest.getDefaultInstance()).next());
+  }
+
+  @Test
+  void rowsThatNobodyReadsDoNotPileUp() throws IOException {
+    settings.setInt("hbase.ipc.server.max.callqueue.size", 30 << 20);
+    startWith();
+    data.mutateRow(
+        RowMutation.create(T, "r")
+            .setCell("f", bytes("q"), 0, ByteString.copyFrom(new byte[20 << 20])));
+    ReadRowsRequest all = ReadRowsRequest.newBuilder().setTableName(TABLE).build();
+    Iterator<ReadRowsResponse> stalled = BigtableGrpc.newBlockingStub(channel()).readRows(all);
+    assertThat(stalled.next().getChunksCount()).isOne();
+    fails(
+        Code.UNAVAILABLE,
+        "waiting for their clients",
+        () -> Lists.newArrayList(BigtableGrpc.newBlockingStub(channel()).readRows(all)));
+    assertThat(Lists.newArrayList(stalled)).hasSize(19);
   }
 }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import java.util.EnumSet;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -12,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 public final class ChangeQuery {
   private @Nullable String token;
   private boolean fromNow;
+  private OptionalLong since = OptionalLong.empty();
   private boolean untilNow;
   private Set<Change.Kind> kinds = EnumSet.allOf(Change.Kind.class);
   private Predicate<String> tags = tag -> true;
@@ -23,6 +25,7 @@ public final class ChangeQuery {
   public ChangeQuery from(String token) {
     this.token = token;
     fromNow = false;
+    since = OptionalLong.empty();
     return this;
   }
 
@@ -30,7 +33,23 @@ public final class ChangeQuery {
   public ChangeQuery fromNow() {
     token = null;
     fromNow = true;
+    since = OptionalLong.empty();
     return this;
+  }
+
+  /**
+   * Starts with the first change that was committed at or after a time. It is a gap if the stream
+   * does not reach back so far.
+   */
+  public ChangeQuery since(long time) {
+    token = null;
+    fromNow = false;
+    since = OptionalLong.of(time);
+    return this;
+  }
+
+  public OptionalLong since() {
+    return since;
   }
 
   /** Ends with what has been committed when the reader is opened. It then gives only heartbeats. */

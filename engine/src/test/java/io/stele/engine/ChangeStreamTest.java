@@ -16,6 +16,7 @@ import static org.awaitility.Awaitility.await;
 import io.stele.Stele;
 import io.stele.engine.internal.io.Disk;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -26,6 +27,7 @@ import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
@@ -296,5 +298,46 @@ class ChangeStreamTest {
     }
     assertThat(((Heartbeat) store.changes(T, new ChangeQuery()).next(Duration.ZERO)).time())
         .isEqualTo(clock.get());
+  }
+
+  @Test
+  void aReadSinceATimeIsWholeOrAGap() throws IOException {
+    long began = clock.get();
+    LongFunction<List<Long>> since =
+        time -> {
+          try {
+            return Streams.read(store, T, new ChangeQuery().since(time)).stream()
+                .map(change -> change.commitTime() - began)
+                .toList();
+          } catch (IOException e) {
+            throw new UncheckedIOException(e);
+          }
+        };
+    assertThatThrownBy(() -> since.apply(began - 1)).hasMessageContaining("does not reach back");
+    String family = store.schema().table(T).orElseThrow().schema().families().get(0).name();
+    for (int step = 1; step <= 4; step++) {
+      clock.incrementAndGet();
+      store.write(new Batch().put(T, new byte[] {1}, family, new byte[0], new byte[0]));
+      if (step == 1) {
+        store.schema().truncateTable(T, true);
+      } else if (step == 3) {
+        store.maintenance().flush();
+      }
+    }
+    assertThatThrownBy(() -> since.apply(began + 1)).hasCauseInstanceOf(StreamGapException.class);
+    assertThat(since.apply(began + 2)).containsExactly(2L, 3L, 4L);
+    assertThat(since.apply(began + 3)).containsExactly(3L, 4L);
+    assertThat(since.apply(began + 4)).containsExactly(4L);
+
+    clock.addAndGet(2 * DAY.toMillis());
+    await()
+        .until(
+            () -> {
+              try (Stream<Path> files = Files.list(directory.resolve("streams"))) {
+                return files.findAny().isEmpty();
+              }
+            });
+    retain(DAY.multipliedBy(7));
+    assertThatThrownBy(() -> since.apply(began + 2)).hasMessageContaining("does not reach back");
   }
 }

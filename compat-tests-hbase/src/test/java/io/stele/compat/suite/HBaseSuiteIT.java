@@ -23,7 +23,10 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.api.io.TempDir;
 
-/** HBase's own tests, on Stele. {@code -Dsuite=REGEX} picks some by {@code Class.method}, and {@code -Droute} one way to reach it. */
+/**
+ * HBase's own tests, on Stele. {@code -Dsuite=REGEX} picks some by {@code Class.method}, and {@code
+ * -Droute} one way to reach it.
+ */
 @Tag("slow")
 class HBaseSuiteIT {
   private static final int MIN_CORE_PASSED = 265;

@@ -14,6 +14,7 @@ import com.google.bigtable.admin.v2.ModifyColumnFamiliesRequest;
 import com.google.bigtable.admin.v2.ModifyColumnFamiliesRequest.Modification;
 import com.google.bigtable.admin.v2.Table;
 import com.google.bigtable.admin.v2.UpdateTableMetadata;
+import com.google.common.collect.Iterables;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.Empty;
 import io.grpc.Status;
@@ -21,10 +22,9 @@ import io.stele.bigtable.internal.call.Errors;
 import io.stele.bigtable.internal.call.Methods;
 import io.stele.bigtable.internal.call.Name;
 import io.stele.engine.Batch;
+import io.stele.engine.Cursor;
 import io.stele.engine.Family;
 import io.stele.engine.Read;
-import io.stele.engine.Row;
-import io.stele.engine.Rows;
 import io.stele.engine.SchemaException;
 import io.stele.engine.Store;
 import io.stele.engine.TableInfo;
@@ -35,12 +35,15 @@ import io.stele.server.internal.access.Grants;
 import io.stele.server.internal.access.Role;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableSet;
+import java.util.TreeSet;
 
 /** The calls about tables and their families. */
 record TableCalls(Store store) {
-  private static final int ROWS_PER_BATCH = 1000;
+  private static final int EDITS_PER_BATCH = 1000;
 
   void addTo(Methods methods) {
     methods.unary(BigtableTableAdminGrpc.getCreateTableMethod(), this::create);
@@ -228,13 +231,20 @@ record TableCalls(Store store) {
     for (byte[] from = range.from(); from != null; ) {
       Batch batch = new Batch();
       try (View view = store.view()) {
-        Rows rows = view.scan(table, new Read().rows(from, range.to()).versions(1));
-        from = null;
-        for (Row row = rows.next(); row != null && from == null; row = rows.next()) {
-          for (String family : row.families().keySet()) {
-            batch.eraseFamily(table, row.key(), family);
+        List<Family> families = view.table(table).schema().families();
+        int most = Math.max(1, EDITS_PER_BATCH / Math.max(1, families.size()));
+        // The first rows of all families are among the first rows of each.
+        NavigableSet<byte[]> rows = new TreeSet<>(Arrays::compareUnsigned);
+        for (Family family : families) {
+          Cursor cursor = view.cursor(table, family.name(), new Read().rows(from, range.to()));
+          for (int taken = 0; taken < most && cursor.row() != null; taken++, cursor.nextRow()) {
+            rows.add(cursor.row());
           }
-          from = batch.edits().size() < ROWS_PER_BATCH ? null : Read.after(row.key());
+        }
+        from = null;
+        for (byte[] row : Iterables.limit(rows, most)) {
+          families.forEach(family -> batch.eraseFamily(table, row, family.name()));
+          from = Read.after(row);
         }
       }
       store.write(batch);

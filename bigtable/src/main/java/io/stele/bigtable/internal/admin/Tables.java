@@ -10,7 +10,6 @@ import io.grpc.Status;
 import io.stele.bigtable.internal.call.Errors;
 import io.stele.bigtable.internal.call.Name;
 import io.stele.bigtable.internal.call.Times;
-import io.stele.bigtable.internal.data.ChangeStream;
 import io.stele.engine.Family;
 import io.stele.engine.TableSchema;
 import io.stele.server.internal.access.Grants;
@@ -74,16 +73,13 @@ final class Tables {
   private static TableSchema withStream(TableSchema schema, ChangeStreamConfig config) {
     Duration retention = Duration.ofMillis(Times.millis(config.getRetentionPeriod()));
     if (retention.isZero()) {
-      return with(schema, ChangeStream.SINCE, null).withChangeStream(null);
+      return schema.withChangeStream(null);
     }
     check(
         retention.compareTo(Duration.ofDays(1)) >= 0
             && retention.compareTo(Duration.ofDays(7)) <= 0,
         "A change stream is kept for 1 to 7 days");
-    return (schema.changeStream().isPresent()
-            ? schema
-            : with(schema, ChangeStream.SINCE, Long.toString(Times.now())))
-        .withChangeStream(retention);
+    return schema.withChangeStream(retention);
   }
 
   private static TableSchema withTier(TableSchema schema, TieredStorageRule rule) {

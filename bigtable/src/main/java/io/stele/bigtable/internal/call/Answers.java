@@ -15,6 +15,11 @@ public interface Answers<R> {
 
   boolean isDone();
 
+  /** Returns how much has been read for later responses. */
+  default int heldBytes() {
+    return 0;
+  }
+
   default void close() {}
 
   static <R> Answers<R> of(List<R> responses) {

@@ -51,7 +51,9 @@ public final class Exchange<Q extends Message, R> extends ServerCall.Listener<Q>
   private @Nullable Q request;
   private @Nullable Answers<R> answers;
   private int heldBytes;
+  private int unsentBytes;
   private boolean counted;
+  private boolean ended;
   private volatile boolean cancelled;
 
   Exchange(
@@ -144,6 +146,7 @@ public final class Exchange<Q extends Message, R> extends ServerCall.Listener<Q>
         return;
       }
       count();
+      holdWhileWaiting(requireNonNull(answers).heldBytes());
       if (idle) {
         shared.timer.schedule(this::goOn, POLL_MILLIS, TimeUnit.MILLISECONDS);
         return;
@@ -156,6 +159,22 @@ public final class Exchange<Q extends Message, R> extends ServerCall.Listener<Q>
     } catch (Throwable e) {
       end(Errors.status(caller, e));
     }
+  }
+
+  /**
+   * A call that waits for its client gives up its room among the requests, and takes some among the
+   * unread answers.
+   */
+  private void holdWhileWaiting(int answerBytes) {
+    int bytes = answerBytes + requireNonNull(request).getSerializedSize();
+    dispatcher.release(heldBytes);
+    heldBytes = 0;
+    dispatcher.releaseUnsent(unsentBytes);
+    unsentBytes = 0;
+    if (!dispatcher.holdUnsent(bytes)) {
+      throw Errors.of(Status.UNAVAILABLE, "Too many answers are waiting for their clients");
+    }
+    unsentBytes = bytes;
   }
 
   private void count() {
@@ -171,7 +190,12 @@ public final class Exchange<Q extends Message, R> extends ServerCall.Listener<Q>
 
   /** Leaves {@code busy} set, so that nothing runs again. */
   private void end(Status status) {
+    if (ended) {
+      return;
+    }
+    ended = true;
     dispatcher.release(heldBytes);
+    dispatcher.releaseUnsent(unsentBytes);
     if (counted) {
       shared.streams.remove(String.valueOf(caller.user()));
     }

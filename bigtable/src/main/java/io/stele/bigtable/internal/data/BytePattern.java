@@ -16,16 +16,16 @@ import java.util.regex.Matcher;
  * An RE2 pattern that matches whole strings of bytes. Each byte stands as the character of the same
  * number.
  */
-record BytePattern(Pattern pattern) {
+record BytePattern(Pattern pattern, long steps) {
   /** RE2/J sets no limit, and counts in braces multiply. */
-  private static final long MOST_STEPS = 50_000;
+  static final long MOST_STEPS = 50_000;
 
   private static final int MOST_DEPTH = 200;
 
-  /** A quoted run, an escape, a class, a count, or any character. */
+  /** Flags, a quoted run, an escape, a class, a count, or any character. */
   private static final java.util.regex.Pattern TOKEN =
       java.util.regex.Pattern.compile(
-          "(?s)\\\\Q.*?(?:\\\\E|\\z)|\\\\[xpP]\\{[^}]*+\\}|\\\\.|\\[\\^?+\\]?+(?:\\[:\\^?[a-z]++:\\]|\\\\.|[^\\]])*+\\]|\\{(\\d{1,4})(?:,(\\d{0,4}))?\\}|.");
+          "(?s)(?:\\(\\?[a-zA-Z-]*+\\)|\\\\Q\\\\E)|\\\\Q.*?(?:\\\\E|\\z)|\\\\[xpP]\\{[^}]*+\\}|\\\\.|\\[\\^?+\\]?+(?:\\[:\\^?[a-z]++:\\]|\\\\.|[^\\]])*+\\]|\\{(\\d{1,4})(?:,(\\d{0,4}))?\\}|.");
 
   static BytePattern compile(ByteString source) {
     StringBuilder text = new StringBuilder();
@@ -50,6 +50,9 @@ record BytePattern(Pattern pattern) {
                     Strings.isNullOrEmpty(token.group(2)) ? token.group(1) : token.group(2)));
         steps += last * (count - 1);
         last *= count;
+      } else if (token.group().matches("\\(\\?.*|\\\\Q\\\\E|[*+?]")) {
+        // These are no atom, so a count after them multiplies what came before.
+        steps++;
       } else {
         last = 1;
         steps += token.group().startsWith("\\Q") ? token.group().length() : 1;
@@ -59,7 +62,7 @@ record BytePattern(Pattern pattern) {
           "A pattern is too large, or nests too deep");
     }
     try {
-      return new BytePattern(Pattern.compile(text.toString()));
+      return new BytePattern(Pattern.compile(text.toString()), steps);
     } catch (PatternSyntaxException e) {
       throw invalid("A pattern is not RE2: " + e.getDescription());
     }

@@ -37,10 +37,7 @@ import org.jspecify.annotations.Nullable;
  * The responses of {@code ReadChangeStream}. A table is one partition, of which a client may read
  * any part.
  */
-public final class ChangeStream implements Answers<ReadChangeStreamResponse> {
-  /** The attribute that holds when a stream was switched on, if that was through this API. */
-  public static final String SINCE = "bigtable.stream.since";
-
+final class ChangeStream implements Answers<ReadChangeStreamResponse> {
   static final StreamPartition WHOLE =
       StreamPartition.newBuilder()
           .setRowRange(
@@ -57,41 +54,31 @@ public final class ChangeStream implements Answers<ReadChangeStreamResponse> {
   private final Name name;
   private final StreamPartition partition;
   private final Span rows;
-  private final long start;
+
   private final long end;
   private final long heartbeatMillis;
-  private ChangeReader reader;
+  private final ChangeReader reader;
   private long lastSent = Times.now();
   private boolean done;
-
-  /** A gap that was met on the way to the start time, and may lie beyond it. */
-  private @Nullable StreamGapException gap;
-
-  private boolean started;
 
   ChangeStream(Caller caller, ReadChangeStreamRequest request) throws IOException {
     this.caller = caller;
     name = Name.Form.TABLE.parse(request.getTableName());
-    TableSchema schema = streamed(caller, name);
+    checkStreamed(caller, name);
     partition = request.hasPartition() ? request.getPartition() : WHOLE;
     rows = Span.of(partition.getRowRange());
-    start = request.hasStartTime() ? Times.millis(request.getStartTime()) : 0;
+
     end = request.hasEndTime() ? Times.millis(request.getEndTime()) : Long.MAX_VALUE;
     heartbeatMillis =
         request.hasHeartbeatDuration()
             ? Times.millis(request.getHeartbeatDuration())
             : DEFAULT_HEARTBEAT_MILLIS;
     check(heartbeatMillis > 0, "heartbeat_duration is at least 1 ms");
-    started = !request.hasStartTime();
+
     ChangeQuery query = new ChangeQuery();
     if (request.hasStartTime()) {
-      long oldest =
-          Math.max(
-              Times.now() - schema.changeStream().orElseThrow().toMillis(),
-              Long.parseLong(schema.attributes().getOrDefault(SINCE, "0")));
-      check(
-          start >= oldest && start <= Times.now(),
-          "start_time lies within the retention, after the stream was switched on, and not ahead");
+      check(Times.millis(request.getStartTime()) <= Times.now(), "start_time lies ahead");
+      query.since(Times.millis(request.getStartTime()));
     } else if (request.hasContinuationTokens()) {
       List<StreamContinuationToken> tokens = request.getContinuationTokens().getTokensList();
       check(
@@ -101,22 +88,17 @@ public final class ChangeStream implements Answers<ReadChangeStreamResponse> {
     } else {
       query.fromNow();
     }
-    reader = open(query);
+    reader = caller.grants().store().changes(name.table(), query);
   }
 
-  /** Returns a table whose stream the caller may read. */
-  static TableSchema streamed(Caller caller, Name name) throws IOException {
+  /** Checks that a table has a stream, which the caller may read. */
+  static void checkStreamed(Caller caller, Name name) throws IOException {
     caller.require(Role.READER, name.tableScope());
     TableSchema schema = name.find(caller.grants().store()).schema();
     if (schema.changeStream().isEmpty()) {
       throw Errors.of(
           Status.FAILED_PRECONDITION, "Table " + schema.name() + " has no change stream");
     }
-    return schema;
-  }
-
-  private ChangeReader open(ChangeQuery query) throws IOException {
-    return caller.grants().store().changes(name.table(), query);
   }
 
   @Override
@@ -124,16 +106,8 @@ public final class ChangeStream implements Answers<ReadChangeStreamResponse> {
     caller.require(Role.READER, name.tableScope());
     ReadChangeStreamResponse.Builder response = ReadChangeStreamResponse.newBuilder();
     for (int looked = 0; looked < CHANGES_PER_LOOK; looked++) {
-      ChangeEvent event = event();
+      ChangeEvent event = reader.next(Duration.ZERO);
       long time = event instanceof Change change ? change.commitTime() : ((Heartbeat) event).time();
-      if (time < start && event instanceof Change) {
-        gap = null;
-        continue;
-      }
-      if (gap != null) {
-        throw gap;
-      }
-      started = true;
       if (time > end) {
         done = true;
         response.getCloseStreamBuilder().getStatusBuilder();
@@ -160,19 +134,6 @@ public final class ChangeStream implements Answers<ReadChangeStreamResponse> {
       }
     }
     return null;
-  }
-
-  private ChangeEvent event() throws IOException {
-    try {
-      return reader.next(Duration.ZERO);
-    } catch (StreamGapException e) {
-      if (started || (gap != null && gap.resumeToken().equals(e.resumeToken()))) {
-        throw e;
-      }
-      gap = e;
-      reader = open(new ChangeQuery().from(e.resumeToken()));
-      return event();
-    }
   }
 
   private DataChange dataChange(Change change) throws StreamGapException {

@@ -40,7 +40,7 @@ public final class DataService {
     methods.stream(
         BigtableGrpc.getGenerateInitialChangeStreamPartitionsMethod(),
         (caller, request) -> {
-          ChangeStream.streamed(caller, Name.Form.TABLE.parse(request.getTableName()));
+          ChangeStream.checkStreamed(caller, Name.Form.TABLE.parse(request.getTableName()));
           return Answers.of(
               List.of(
                   GenerateInitialChangeStreamPartitionsResponse.newBuilder()

@@ -46,6 +46,9 @@ final class RowStream implements Answers<ReadRowsResponse> {
   /** The last row that was read of the first span. */
   private ByteString last = ByteString.EMPTY;
 
+  /** Of the row that the chunks are from. */
+  private int rowBytes;
+
   private boolean begun;
   private boolean done;
 
@@ -157,6 +160,10 @@ final class RowStream implements Answers<ReadRowsResponse> {
 
   private void show(List<Item> all) {
     List<Item> cells = sieve.apply(last, all);
+    rowBytes = 0;
+    for (Item cell : all) {
+      rowBytes += cell.value().size();
+    }
     stats
         .setRowsSeenCount(stats.getRowsSeenCount() + 1)
         .setCellsSeenCount(stats.getCellsSeenCount() + all.size());
@@ -196,6 +203,11 @@ final class RowStream implements Answers<ReadRowsResponse> {
       chunk = CellChunk.newBuilder();
     }
     chunks.add((endsRow ? chunk.setCommitRow(true) : chunk).setValue(rest).build());
+  }
+
+  @Override
+  public int heldBytes() {
+    return chunks.isEmpty() ? 0 : rowBytes;
   }
 
   @Override

@@ -5,6 +5,9 @@ import static io.stele.bigtable.internal.call.Errors.invalid;
 
 import com.google.bigtable.v2.Mutation;
 import com.google.bigtable.v2.Value;
+import com.google.common.collect.Range;
+import com.google.common.collect.RangeSet;
+import com.google.common.collect.TreeRangeSet;
 import com.google.common.primitives.Longs;
 import com.google.protobuf.ByteString;
 import io.grpc.Status;
@@ -12,6 +15,7 @@ import io.stele.bigtable.internal.call.Errors;
 import io.stele.bigtable.internal.call.Times;
 import io.stele.engine.Batch;
 import io.stele.engine.Cell;
+import io.stele.engine.CellKind;
 import io.stele.engine.Edit;
 import io.stele.engine.Family;
 import io.stele.engine.Limits;
@@ -19,10 +23,13 @@ import io.stele.engine.Read;
 import io.stele.engine.View;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Set;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** One row's mutations, checked and turned into edits. */
@@ -32,7 +39,10 @@ final class RowWrite {
   private static final int MOST_QUALIFIER_BYTES = 16 << 10;
   private static final int MOST_VALUE_BYTES = 100 << 20;
 
-  private record Place(String family, ByteString qualifier, long timestamp) {}
+  private static final int EDIT_BYTES = 128;
+
+  /** What a write has done to one column of an aggregate family so far. */
+  private record Touched(NavigableMap<Long, Long> sums, RangeSet<Long> erased) {}
 
   private final Reach reach;
   private final byte[] row;
@@ -42,13 +52,25 @@ final class RowWrite {
 
   private final Map<String, Aggregate> aggregates = new HashMap<>();
 
+  private long bytes;
+
   RowWrite(Reach reach, ByteString key, List<Mutation> mutations) throws IOException {
     this.reach = reach;
     row = row(reach, key);
     check(mutations.size() <= MOST_MUTATIONS, "A request has at most 100000 mutations");
     for (Mutation mutation : mutations) {
+      int before = edits.edits().size();
       add(mutation);
+      bytes +=
+          mutation.getSerializedSize()
+              + (long) (edits.edits().size() - before) * (row.length + EDIT_BYTES);
+      Limits.checkBatch(bytes);
     }
+  }
+
+  /** Returns about what the edits add to a batch. */
+  long bytes() {
+    return bytes;
   }
 
   /** Returns a row that may be written. */
@@ -178,31 +200,42 @@ final class RowWrite {
   }
 
   void addTo(Batch batch, View view) throws IOException {
-    Map<Place, Long> sums = new HashMap<>();
-    List<Edit> erases = new ArrayList<>();
+    Map<String, Map<ByteString, Touched>> families = new HashMap<>();
+    Set<String> emptied = new HashSet<>();
     for (Edit edit : edits.edits()) {
       Aggregate aggregate = aggregates.get(edit.family());
       if (aggregate == null) {
         batch.add(edit);
-      } else if (edit.kind().isErase()) {
-        sums.keySet().removeIf(place -> covers(edit, place));
-        erases.add(edit);
+        continue;
+      }
+      Touched column =
+          families
+              .computeIfAbsent(edit.family(), family -> new HashMap<>())
+              .computeIfAbsent(
+                  Item.wrap(edit.qualifier()),
+                  qualifier -> new Touched(new TreeMap<>(), TreeRangeSet.create()));
+      if (edit.kind() == CellKind.ERASE_FAMILY) {
+        families.remove(edit.family());
+        emptied.add(edit.family());
+        batch.add(edit);
+      } else if (edit.kind() == CellKind.ERASE_COLUMN) {
+        ByteBuffer range = ByteBuffer.wrap(edit.value());
+        long from = range.getLong();
+        long to = range.getLong();
+        column.sums.subMap(from, to).clear();
+        column.erased.add(Range.closedOpen(from, to));
         batch.add(edit);
       } else {
-        Place place = new Place(edit.family(), Item.wrap(edit.qualifier()), edit.timestamp());
+        long at = edit.timestamp();
         Long held =
-            sums.containsKey(place) || erases.stream().anyMatch(erase -> covers(erase, place))
-                ? sums.get(place)
+            (column.sums.containsKey(at)
+                    || column.erased.contains(at)
+                    || emptied.contains(edit.family()))
+                ? column.sums.get(at)
                 : stored(view, edit);
         long sum = held == null ? number(edit.value()) : aggregate.join(held, number(edit.value()));
-        sums.put(place, sum);
-        batch.put(
-            reach.table(),
-            row,
-            edit.family(),
-            edit.qualifier(),
-            edit.timestamp(),
-            Longs.toByteArray(sum));
+        column.sums.put(at, sum);
+        batch.put(reach.table(), row, edit.family(), edit.qualifier(), at, Longs.toByteArray(sum));
       }
     }
   }
@@ -218,14 +251,5 @@ final class RowWrite {
                     .timeRange(edit.timestamp(), edit.timestamp() + 1))
             .next();
     return cell == null ? null : number(cell.value());
-  }
-
-  private static boolean covers(Edit erase, Place place) {
-    ByteBuffer range = ByteBuffer.wrap(erase.value());
-    return erase.family().equals(place.family)
-        && (erase.kind().isFamilyWide()
-            || (Item.wrap(erase.qualifier()).equals(place.qualifier)
-                && range.getLong() <= place.timestamp
-                && place.timestamp < range.getLong()));
   }
 }

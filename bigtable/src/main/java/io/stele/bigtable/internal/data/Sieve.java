@@ -38,6 +38,7 @@ final class Sieve {
   private final Step root;
   private final List<Predicate<String>> families = new ArrayList<>();
   private int versions = Integer.MAX_VALUE;
+  private long patternSteps;
 
   Sieve(RowFilter filter) {
     check(filter.getSerializedSize() <= MOST_BYTES, "A filter has at most 20480 bytes");
@@ -87,7 +88,7 @@ final class Sieve {
     return true;
   }
 
-  private static Step compile(RowFilter filter, int depth, boolean inCondition) {
+  private Step compile(RowFilter filter, int depth, boolean inCondition) {
     check(depth <= MOST_DEPTH, "Filters nest at most 20 deep");
     return switch (filter.getFilterCase()) {
       case CHAIN -> chain(filter.getChain().getFiltersList(), depth, inCondition);
@@ -105,8 +106,7 @@ final class Sieve {
       }
       case PASS_ALL_FILTER -> flagged(filter.getPassAllFilter(), ALL);
       case BLOCK_ALL_FILTER -> flagged(filter.getBlockAllFilter(), NONE);
-      case ROW_KEY_REGEX_FILTER ->
-          rows(BytePattern.compile(filter.getRowKeyRegexFilter())::matches);
+      case ROW_KEY_REGEX_FILTER -> rows(pattern(filter.getRowKeyRegexFilter())::matches);
       case ROW_SAMPLE_FILTER -> {
         double share = filter.getRowSampleFilter();
         check(share > 0 && share < 1, "row_sample_filter is between 0 and 1");
@@ -114,11 +114,8 @@ final class Sieve {
       }
       case FAMILY_NAME_REGEX_FILTER -> cells(Item::family, familyTest(filter));
       case COLUMN_QUALIFIER_REGEX_FILTER ->
-          cells(
-              Item::qualifier,
-              BytePattern.compile(filter.getColumnQualifierRegexFilter())::matches);
-      case VALUE_REGEX_FILTER ->
-          cells(Item::value, BytePattern.compile(filter.getValueRegexFilter())::matches);
+          cells(Item::qualifier, pattern(filter.getColumnQualifierRegexFilter())::matches);
+      case VALUE_REGEX_FILTER -> cells(Item::value, pattern(filter.getValueRegexFilter())::matches);
       case COLUMN_RANGE_FILTER -> {
         ColumnRange range = filter.getColumnRangeFilter();
         Span span = Span.of(range);
@@ -170,11 +167,11 @@ final class Sieve {
     };
   }
 
-  private static List<Step> all(List<RowFilter> filters, int depth, boolean inCondition) {
+  private List<Step> all(List<RowFilter> filters, int depth, boolean inCondition) {
     return filters.stream().map(each -> compile(each, depth + 1, inCondition)).toList();
   }
 
-  private static Step chain(List<RowFilter> filters, int depth, boolean inCondition) {
+  private Step chain(List<RowFilter> filters, int depth, boolean inCondition) {
     List<Step> steps = all(filters, depth, inCondition);
     check(
         filters.stream().filter(Sieve::hasLabel).count() <= 1,
@@ -216,7 +213,7 @@ final class Sieve {
     pooled.addAll(more);
   }
 
-  private static Step condition(RowFilter.Condition condition, int depth) {
+  private Step condition(RowFilter.Condition condition, int depth) {
     Step predicate = compile(condition.getPredicateFilter(), depth + 1, true);
     Step ifAny =
         condition.hasTrueFilter() ? compile(condition.getTrueFilter(), depth + 1, true) : NONE;
@@ -234,13 +231,20 @@ final class Sieve {
             .toList();
   }
 
-  private static Predicate<String> familyTest(RowFilter filter) {
+  private Predicate<String> familyTest(RowFilter filter) {
     check(
         !filter.getFamilyNameRegexFilter().contains(":"), "A pattern of families cannot hold ':'");
-    BytePattern pattern = BytePattern.compile(filter.getFamilyNameRegexFilterBytes());
+    BytePattern pattern = pattern(filter.getFamilyNameRegexFilterBytes());
     Map<String, Boolean> known = new HashMap<>();
     return family ->
         known.computeIfAbsent(family, name -> pattern.matches(ByteString.copyFromUtf8(name)));
+  }
+
+  private BytePattern pattern(ByteString source) {
+    BytePattern pattern = BytePattern.compile(source);
+    patternSteps += pattern.steps();
+    check(patternSteps <= BytePattern.MOST_STEPS, "The filter's patterns are too large together");
+    return pattern;
   }
 
   private static int limit(int count) {

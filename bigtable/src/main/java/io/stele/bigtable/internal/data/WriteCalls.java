@@ -116,7 +116,7 @@ final class WriteCalls {
           response.addEntriesBuilder().setIndex(index).getStatusBuilder();
       try {
         RowWrite write = checked(reach, entry.getRowKey(), entry.getMutationsList());
-        if (write.reads() || pending.bytes + entry.getSerializedSize() > BATCH_BYTES) {
+        if (write.reads() || pending.bytes + write.bytes() > BATCH_BYTES) {
           pending.write();
           pending = new Pending(reach);
         }
@@ -124,7 +124,7 @@ final class WriteCalls {
           write(reach, entry.getRowKey(), write, entry.getIdempotency());
         } else {
           write.addTo(pending.batch);
-          pending.bytes += entry.getSerializedSize();
+          pending.bytes += write.bytes();
           pending.statuses.add(status);
         }
       } catch (IOException | RuntimeException e) {

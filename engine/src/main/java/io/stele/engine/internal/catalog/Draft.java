@@ -112,7 +112,8 @@ public final class Draft {
       if (table.schema().changeStream().isPresent()) {
         streams.compute(
             table.name(),
-            (name, old) -> (old == null ? StoredStream.from(place(0)) : old).withFamiliesOf(table));
+            (name, old) ->
+                (old == null ? StoredStream.from(place(0), time) : old).withFamiliesOf(table));
       }
     }
   }

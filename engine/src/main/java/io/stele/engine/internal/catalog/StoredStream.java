@@ -17,19 +17,23 @@ import org.jspecify.annotations.Nullable;
  *
  * @param id random, so that no other stream takes its tokens
  * @param start all changes before it have expired, or were made before the stream
+ * @param startTime no change from this time on lies before the start
  * @param families the names of the ids in its changes, also of families that are gone
  * @param pieces in the order of their last changes
  */
-public record StoredStream(long id, Mark start, Map<Long, String> families, List<Piece> pieces) {
+public record StoredStream(
+    long id, Mark start, long startTime, Map<Long, String> families, List<Piece> pieces) {
   /** Starts a stream. */
-  static StoredStream from(Mark start) {
-    return new StoredStream(ThreadLocalRandom.current().nextLong(), start, Map.of(), List.of());
+  static StoredStream from(Mark start, long time) {
+    return new StoredStream(
+        ThreadLocalRandom.current().nextLong(), start, time, Map.of(), List.of());
   }
 
   public StoredStream with(Piece piece) {
     return new StoredStream(
         id,
         start,
+        startTime,
         families,
         Stream.concat(pieces.stream(), Stream.of(piece))
             .sorted(Comparator.comparing(Piece::last))
@@ -39,7 +43,7 @@ public record StoredStream(long id, Mark start, Map<Long, String> families, List
   StoredStream withFamiliesOf(Table table) {
     Map<Long, String> all = new HashMap<>(families);
     table.families().forEach(family -> all.put(family.id(), family.name()));
-    return new StoredStream(id, start, all, pieces);
+    return new StoredStream(id, start, startTime, all, pieces);
   }
 
   /** Returns the first piece of a kind that ends at or after a place. */
@@ -68,7 +72,13 @@ public record StoredStream(long id, Mark start, Map<Long, String> families, List
     // A family can only have gone at a gap. The draft puts the present ones back.
     boolean gaps = rest.stream().anyMatch(piece -> piece.file() == null);
     return new StoredStream(
-        id, next.isBefore(start) ? start : next, gaps ? families : Map.of(), rest);
+        id,
+        next.isBefore(start) ? start : next,
+        pieces.subList(0, pieces.size() - rest.size()).stream()
+            .mapToLong(piece -> piece.lastTime() + 1)
+            .reduce(startTime, Math::max),
+        gaps ? families : Map.of(),
+        rest);
   }
 
   /** Returns this stream with another file, or a gap, in the place of one. */
@@ -76,6 +86,7 @@ public record StoredStream(long id, Mark start, Map<Long, String> families, List
     return new StoredStream(
         id,
         start,
+        startTime,
         families,
         pieces.stream()
             .map(

@@ -12,7 +12,11 @@ final class StreamCodec {
   private StreamCodec() {}
 
   static void write(Encoder out, StoredStream stream) {
-    stream.start().writeTo(out.i64(stream.id())).varint(stream.families().size());
+    stream
+        .start()
+        .writeTo(out.i64(stream.id()))
+        .varint(stream.startTime())
+        .varint(stream.families().size());
     stream.families().forEach((id, name) -> out.varint(id).text(name));
     out.varint(stream.pieces().size());
     for (Piece piece : stream.pieces()) {
@@ -24,6 +28,7 @@ final class StreamCodec {
   static StoredStream read(Decoder in, LongFunction<FileInfo> files) {
     long id = in.i64();
     Mark start = Mark.read(in);
+    long startTime = in.varint();
     Map<Long, String> families = new HashMap<>();
     for (int left = in.count(); left > 0; left--) {
       families.put(in.varint(), in.text());
@@ -31,6 +36,7 @@ final class StreamCodec {
     return new StoredStream(
         id,
         start,
+        startTime,
         families,
         SchemaCodec.readList(
             in,

@@ -50,6 +50,7 @@ public final class StreamReader implements ChangeReader {
   private final String table;
   private final long streamId;
   private final boolean bounded;
+  private final long since;
   private final Set<Change.Kind> kinds;
   private final Predicate<String> tags;
 
@@ -96,6 +97,15 @@ public final class StreamReader implements ChangeReader {
     streamId = stream.id();
     at = token.map(Token::mark).orElse(query.isFromNow() ? now : OLDEST);
     seeking = at.equals(OLDEST);
+    since = query.since().orElse(Long.MIN_VALUE);
+    if (query.since().isPresent()) {
+      long retention = catalog.table(table).schema().changeStream().orElseThrow().toMillis();
+      if (since < Math.max(stream.startTime(), parts.clock().getAsLong() - retention)) {
+        throw gap("it does not reach back to that time", OLDEST);
+      }
+      at = stream.since(since).start();
+      seeking = false;
+    }
     if (token.isPresent()
         && (token.get().streamId() != streamId || at.position() > now.position())) {
       throw gap(
@@ -144,11 +154,11 @@ public final class StreamReader implements ChangeReader {
     if (change.origin() == Origin.LOST) {
       throw gap("a repair could not read part of the log", mark.next());
     }
-    if (change.time() < oldest && !seeking) {
+    if (change.time() < oldest && change.time() >= since && !seeking) {
       throw expired();
     }
     ready.remove();
-    if (change.time() < oldest) {
+    if (change.time() < Math.max(oldest, since)) {
       return null;
     }
     seeking = false;

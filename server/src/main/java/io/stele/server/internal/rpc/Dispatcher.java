@@ -97,7 +97,7 @@ public final class Dispatcher implements Closeable {
   }
 
   /** Counts an answer that must wait behind others. False means that too many are waiting. */
-  boolean holdUnsent(int length) {
+  public boolean holdUnsent(int length) {
     if (unsent.addAndGet(length) <= bounds.queueBytes) {
       return true;
     }
@@ -105,7 +105,7 @@ public final class Dispatcher implements Closeable {
     return false;
   }
 
-  void releaseUnsent(int length) {
+  public void releaseUnsent(int length) {
     unsent.addAndGet(-length);
   }
 
