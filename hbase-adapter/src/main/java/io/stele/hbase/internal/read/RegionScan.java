@@ -116,14 +116,12 @@ public final class RegionScan implements AutoCloseable {
         break;
       }
     }
-    boolean cutShort = !regionDone && (overdue || (results.isEmpty() && ask.results > 0));
+    boolean scanDone = limited || (results.isEmpty() && reader.isFilterDone());
+    // After a heartbeat the client holds back a partial row, so the last answer must not be one.
+    boolean cutShort =
+        !regionDone && !scanDone && (overdue || (results.isEmpty() && ask.results > 0));
     return new Answer(
-        results,
-        regionDone,
-        limited || (results.isEmpty() && reader.isFilterDone()),
-        cutShort ? reader.row() : null,
-        scanned,
-        filtered);
+        results, regionDone, scanDone, cutShort ? reader.row() : null, scanned, filtered);
   }
 
   private boolean isOverdue() {
