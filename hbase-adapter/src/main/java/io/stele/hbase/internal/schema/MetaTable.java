@@ -84,6 +84,7 @@ public final class MetaTable {
         new TableState(name, state).convert().toByteArray());
   }
 
+  @SuppressWarnings("deprecation") // The 2.4 client has no getStartCode.
   private static void addRegion(
       List<KeyValue> cells, HRegionLocation location, TabletInfo tablet, boolean open) {
     byte[] row = location.getRegion().getRegionName();
@@ -92,7 +93,7 @@ public final class MetaTable {
             "regioninfo", RegionInfo.toByteArray(location.getRegion()),
             "seqnumDuringOpen", Bytes.toBytes(location.getSeqNum()),
             "server", Bytes.toBytes(server.getAddress().toString()),
-            "serverstartcode", Bytes.toBytes(server.getStartCode()),
+            "serverstartcode", Bytes.toBytes(server.getStartcode()),
             "sn", Bytes.toBytes(server.getServerName()),
             "state", Bytes.toBytes(open ? "OPEN" : "CLOSED"))
         .forEach(
