@@ -25,7 +25,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /**
  * HBase's own tests, on Stele. {@code -Dsuite=REGEX} picks some by {@code Class.method}, and {@code
- * -Droute} one way to reach it.
+ * -Droute} one way to reach it. {@code -Dstele.long} runs every class over RPC too.
  */
 @Tag("slow")
 class HBaseSuiteIT {
@@ -33,7 +33,10 @@ class HBaseSuiteIT {
 
   private final String choice = System.getProperty("suite", "").strip();
 
-  private final ExecutorService jvms = Executors.newFixedThreadPool(2);
+  private final boolean all = Boolean.getBoolean("stele.long") || !choice.isEmpty();
+
+  /** More than there are processors, since many classes mostly wait. */
+  private final ExecutorService jvms = Executors.newFixedThreadPool(3);
 
   @AfterEach
   void stop() {
@@ -50,7 +53,7 @@ class HBaseSuiteIT {
       Plan plan = Plan.read(route);
       Set<String> passed = new TreeSet<>();
       List<DynamicNode> nodes = new ArrayList<>();
-      for (Class<?> type : Plan.CLASSES) {
+      for (Class<?> type : Plan.classes(route, all)) {
         nodes.addAll(run(sandbox, route, type, chosen(plan.required(type)), passed));
       }
       nodes.add(dynamicTest("enough pass", () -> enoughPass(route, plan, passed)));

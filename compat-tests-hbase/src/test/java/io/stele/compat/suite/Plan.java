@@ -62,7 +62,12 @@ final class Plan {
           "client.TestMultipleTimestamps",
           "TestRegionMetrics");
 
-  static final List<Class<?>> CLASSES = Stream.concat(CORE.stream(), FURTHER.stream()).toList();
+  private static final List<Class<?>> CLASSES =
+      Stream.concat(CORE.stream(), FURTHER.stream()).toList();
+
+  /** Core classes that take minutes over RPC. */
+  private static final List<Class<?>> SLOW_WHEN_SERVED =
+      load("TestPartialResultsFromClientSide", "TestAcidGuaranteesWithNoInMemCompaction");
 
   private final Set<String> excluded = new TreeSet<>();
 
@@ -86,6 +91,13 @@ final class Plan {
   static Plan read(Route route) throws IOException {
     return new Plan(
         resource("/exclusions.txt") + resource("/exclusions-" + route.label() + ".txt"));
+  }
+
+  /** Returns the classes to run. Over RPC only the quicker core ones do, unless all are wanted. */
+  static List<Class<?>> classes(Route route, boolean all) {
+    return all || route == Route.EMBEDDED
+        ? CLASSES
+        : CORE.stream().filter(type -> !SLOW_WHEN_SERVED.contains(type)).toList();
   }
 
   private static String resource(String name) throws IOException {
