@@ -71,7 +71,6 @@
       <!-- Takes the libraries in under other names, so that an application keeps its own versions. -->
       <plugin>
         <artifactId>maven-shade-plugin</artifactId>
-        <version>3.6.2</version>
         <executions>
           <execution>
             <goals>

@@ -10,6 +10,11 @@
       <outputDirectory>bin</outputDirectory>
       <fileMode>0755</fileMode>
     </file>
+    <file>
+      <source>../coprocessors/target/stele-coprocessors-${project.version}-hbase.jar</source>
+      <outputDirectory>cluster</outputDirectory>
+      <fileMode>0644</fileMode>
+    </file>
   </files>
   <fileSets>
     <fileSet>

@@ -47,6 +47,7 @@ class TarballIT {
         .contains("value=kept", "\n1 row(s)");
     assertThat(Files.getAttribute(work.resolve("stele-data"), "unix:uid")).isNotEqualTo(0);
     assertThat(tools.resolve(name).toFile().list())
-        .containsExactlyInAnyOrder("bin", "lib", "docs", "README.md", "LICENSE", "NOTICE");
+        .containsExactlyInAnyOrder(
+            "bin", "cluster", "lib", "docs", "README.md", "LICENSE", "NOTICE");
   }
 }

@@ -41,7 +41,15 @@ public record RowDeletionPolicy(TimeSource source, String family, String column,
 
   @Override
   public Verdict judge(Cell newest, long time) {
-    OptionalLong millis = source.millis(newest);
+    return judge(source.millis(newest.timestamp(), newest.valueLength(), newest::value), time);
+  }
+
+  /** Judges a row by the timestamp and the value of the newest cell in its column. */
+  public Verdict judge(long timestamp, byte[] value, long time) {
+    return judge(source.millis(timestamp, value.length, () -> value), time);
+  }
+
+  private Verdict judge(OptionalLong millis, long time) {
     if (millis.isEmpty()) {
       return Verdict.UNREADABLE;
     }

@@ -2,7 +2,6 @@ package io.stele.coprocessors;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.stele.engine.Cell;
 import java.nio.ByteBuffer;
 import java.time.DateTimeException;
 import java.time.LocalDate;
@@ -18,6 +17,7 @@ import java.util.Locale;
 import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 
 /** How a row deletion policy reads a time from a cell. Units are never guessed. */
 public enum TimeSource {
@@ -51,18 +51,18 @@ public enum TimeSource {
           .toFormatter(Locale.ROOT)
           .withResolverStyle(ResolverStyle.STRICT);
 
-  /** Returns the cell's time in milliseconds since the epoch, unless it cannot be read. */
-  OptionalLong millis(Cell cell) {
+  /** Returns a cell's time in milliseconds since the epoch, unless it cannot be read. */
+  OptionalLong millis(long timestamp, int valueLength, Supplier<byte[]> value) {
     if (this == WRITE_TIME) {
-      return OptionalLong.of(cell.timestamp());
+      return OptionalLong.of(timestamp);
     }
     if (this == TEXT) {
-      return cell.valueLength() > LONGEST_TEXT ? OptionalLong.empty() : parse(cell.value());
+      return valueLength > LONGEST_TEXT ? OptionalLong.empty() : parse(value.get());
     }
-    if (cell.valueLength() != Long.BYTES) {
+    if (valueLength != Long.BYTES) {
       return OptionalLong.empty();
     }
-    long number = ByteBuffer.wrap(cell.value()).getLong();
+    long number = ByteBuffer.wrap(value.get()).getLong();
     return OptionalLong.of(
         switch (this) {
           // The conversion saturates where a product would wrap around into the past.

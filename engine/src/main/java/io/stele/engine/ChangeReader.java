@@ -15,4 +15,11 @@ public interface ChangeReader {
    * @throws StreamGapException where changes are missing; each later call throws it too
    */
   ChangeEvent next(Duration wait) throws IOException;
+
+  /**
+   * Throws if the table has been truncated, restored, repaired or otherwise changed in a way that
+   * will stop this reader further on. So if it returns, the changes that are still to come explain
+   * all that was read from the table before the call.
+   */
+  void checkAhead() throws IOException;
 }

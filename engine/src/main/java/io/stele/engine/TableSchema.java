@@ -10,6 +10,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -49,6 +50,12 @@ public record TableSchema(
   /** The attribute that holds {@link SnapshotSchedule#ttl}. */
   public static final String SNAPSHOT_TTL = RESERVED + "snapshot.ttl";
 
+  /** The attribute that holds {@link #mirrorTargets}, joined by commas. */
+  public static final String MIRROR_TARGETS = RESERVED + "mirror.targets";
+
+  /** The attribute that holds {@link #mirrorSource}. */
+  public static final String MIRROR_SOURCE = RESERVED + "mirror.source";
+
   /**
    * How the keys start of attributes that say who may use a table. A copy of the table does not get
    * them.
@@ -64,7 +71,9 @@ public record TableSchema(
           CHANGE_STREAM,
           COLD_AFTER,
           SNAPSHOT_INTERVAL,
-          SNAPSHOT_TTL);
+          SNAPSHOT_TTL,
+          MIRROR_TARGETS,
+          MIRROR_SOURCE);
 
   private static final Duration LONGEST_RETENTION = Duration.ofDays(7);
 
@@ -217,6 +226,33 @@ public record TableSchema(
   public TableSchema withSnapshotSchedule(@Nullable SnapshotSchedule schedule) {
     return withTime(SNAPSHOT_INTERVAL, schedule == null ? null : schedule.interval())
         .withTime(SNAPSHOT_TTL, schedule == null ? null : schedule.ttl());
+  }
+
+  /**
+   * Returns the ids of the stores and clusters to which the table is mirrored. While there are any,
+   * a maximum age cannot be removed, or raised by more than 90 days at a time.
+   */
+  public List<String> mirrorTargets() {
+    return Stream.of(attributes.getOrDefault(MIRROR_TARGETS, "").split(",", -1))
+        .map(String::strip)
+        .filter(id -> !id.isEmpty())
+        .toList();
+  }
+
+  public TableSchema withMirrorTargets(List<String> ids) {
+    return withAttribute(MIRROR_TARGETS, ids.isEmpty() ? null : String.join(",", ids));
+  }
+
+  /**
+   * Returns the id of the store from which a mirror fills this table. Such a table is not swept,
+   * since a row that looks due here may have been refreshed there.
+   */
+  public Optional<String> mirrorSource() {
+    return Optional.ofNullable(attributes.get(MIRROR_SOURCE));
+  }
+
+  public TableSchema withMirrorSource(@Nullable String id) {
+    return withAttribute(MIRROR_SOURCE, id);
   }
 
   private Optional<Duration> time(String key) {

@@ -62,7 +62,7 @@ public final class Hooks {
 
   /**
    * Returns the schema for a copy of a table. It has nothing that deletes rows, and no parent,
-   * stream, schedule or grants.
+   * stream, schedule, mirror or grants.
    */
   public TableSchema forCopy(TableSchema table) throws StoreException {
     TableSchema rest =
@@ -71,6 +71,8 @@ public final class Hooks {
             .withParent(null)
             .withChangeStream(null)
             .withSnapshotSchedule(null)
+            .withMirrorTargets(List.of())
+            .withMirrorSource(null)
             .withAccessOf(null);
     for (BoundHook bound : named(table)) {
       rest = bound.rowRule(table).isPresent() ? rest.withoutHook(bound.name()) : rest;

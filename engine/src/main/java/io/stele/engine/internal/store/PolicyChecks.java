@@ -42,6 +42,7 @@ final class PolicyChecks {
         Optional.ofNullable(catalog.tables().get(table.name())).map(Table::schema);
 
     hooks.check(table, before.map(TableSchema::hooks).orElse(List.of()));
+    before.ifPresent(old -> MirrorLimits.check(old, table));
     Optional<Parent> parent = table.parent();
     if (parent.isPresent()
         && !parent.equals(before.flatMap(TableSchema::parent))

@@ -194,6 +194,7 @@ final class StoreSchema implements Schema {
                   .withAccessOf(live.schema())
                   .withParent(live.schema().parent().orElse(null))
                   .withChangeStream(live.schema().changeStream().orElse(null))
+                  .withMirrorTargets(live.schema().mirrorTargets())
                   .withSnapshotSchedule(live.schema().snapshotSchedule().orElse(null));
           draft.put(draft.newTable(schema, kept.tablets()).withEnabled(live.info().enabled()));
           PolicyChecks.warnOfDropped(schema, kept.schema(), live.schema());

@@ -133,6 +133,15 @@ public final class StreamReader implements ChangeReader {
     }
   }
 
+  @Override
+  public void checkAhead() throws IOException {
+    for (Piece piece : ownStreamIn(follower.catalog()).pieces()) {
+      if (piece.file() == null && !piece.last().isBefore(at)) {
+        throw gap(piece.gap(), piece.last().next());
+      }
+    }
+  }
+
   private void look() throws IOException {
     Pause.micros(TimeUnit.NANOSECONDS.toMicros(lookedAt + LOOK_NANOS - System.nanoTime()));
     long time = parts.clock().getAsLong();
@@ -204,11 +213,7 @@ public final class StreamReader implements ChangeReader {
   private boolean read() throws IOException {
     // Taken after that end was read, so its catalog has all that lies before it.
     try (StoreView view = follower.view()) {
-      StoredStream stream = streamIn(view.catalog());
-      if (stream.id() != streamId) {
-        throw new StreamGapException(
-            table, "it was switched off and on again", new Token(stream.id(), OLDEST).toString());
-      }
+      StoredStream stream = ownStreamIn(view.catalog());
       families = stream.families();
       oldest =
           view.time()
@@ -259,6 +264,15 @@ public final class StreamReader implements ChangeReader {
       ready.add(Map.entry(mark, change.committedAt(piece.lastTime())));
       at = mark.next();
     }
+  }
+
+  private StoredStream ownStreamIn(Catalog catalog) throws StoreException {
+    StoredStream stream = streamIn(catalog);
+    if (stream.id() != streamId) {
+      throw new StreamGapException(
+          table, "it was switched off and on again", new Token(stream.id(), OLDEST).toString());
+    }
+    return stream;
   }
 
   private StoredStream streamIn(Catalog catalog) throws StoreException {

@@ -102,7 +102,8 @@ public final class Sweeper {
   /** A hook that cannot say counts as having one, so that a step stores its failure. */
   private boolean hasRule(Table table) {
     try {
-      return shop.hooks().rowRule(table.schema()).isPresent();
+      return table.schema().mirrorSource().isEmpty()
+          && shop.hooks().rowRule(table.schema()).isPresent();
     } catch (StoreException e) {
       return true;
     }

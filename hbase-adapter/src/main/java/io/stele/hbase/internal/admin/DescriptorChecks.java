@@ -1,8 +1,8 @@
 package io.stele.hbase.internal.admin;
 
+import io.stele.coprocessors.internal.FamilyRule;
 import io.stele.engine.TableSchema;
 import io.stele.hbase.internal.schema.Descriptors;
-import io.stele.hbase.internal.schema.FamilyRule;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.Locale;

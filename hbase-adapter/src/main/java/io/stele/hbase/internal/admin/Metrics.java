@@ -1,5 +1,6 @@
 package io.stele.hbase.internal.admin;
 
+import io.stele.coprocessors.internal.FamilyRule;
 import io.stele.engine.Store;
 import io.stele.engine.TableInfo;
 import io.stele.engine.TabletUsage;
@@ -114,6 +115,7 @@ final class Metrics {
     long now = EnvironmentEdgeManager.currentTime();
     return ServerMetricsBuilder.newBuilder(catalog.server())
         .setVersion(VersionInfo.getVersion())
+        .setCoprocessorNames(List.of(FamilyRule.OBSERVER))
         .setRegionMetrics(regions)
         .setRequestCount(regions.stream().mapToLong(RegionMetrics::getRequestCount).sum())
         .setUsedHeapSize(megabytes(runtime.totalMemory() - runtime.freeMemory()))

@@ -105,7 +105,7 @@ public record FamilyLayout(
     };
   }
 
-  private static Cell.Type type(CellKind kind) {
+  public static Cell.Type type(CellKind kind) {
     return switch (kind) {
       case PUT -> Cell.Type.Put;
       case DELETE_VERSION -> Cell.Type.Delete;

@@ -1,10 +1,10 @@
 package io.stele.hbase.internal.schema;
 
-import io.stele.coprocessors.RowDeletionPolicy;
+import io.stele.coprocessors.internal.FamilyRule;
+import io.stele.coprocessors.internal.TableValues;
 import io.stele.engine.Family;
 import io.stele.engine.TableSchema;
 import java.util.HashMap;
-import java.util.Locale;
 import java.util.Map;
 import java.util.function.BiConsumer;
 import org.apache.hadoop.hbase.client.ColumnFamilyDescriptor;
@@ -31,26 +31,12 @@ final class Attributes {
         .getValues()
         .forEach(
             (key, value) -> {
-              String name = key.toString().strip();
-              if (name.toLowerCase(Locale.ROOT).startsWith(TableSchema.RESERVED)) {
-                String own =
-                    TableSchema.SETTINGS.stream()
-                        .filter(name::equalsIgnoreCase)
-                        .findFirst()
-                        .orElse(
-                            TableSchema.RESERVED + name.substring(TableSchema.RESERVED.length()));
-                // The value that was read back gives way to a new one under another spelling.
-                attributes.merge(
-                    own,
-                    value.toString(),
-                    (one, other) -> one.equals(current.get(own)) ? other : one);
-              } else {
+              if (!TableValues.isReserved(key)) {
                 attributes.put(VALUE + escape(key), escape(value));
               }
             });
-    attributes.computeIfPresent(
-        TableSchema.ROW_POLICY,
-        (key, text) -> RowDeletionPolicy.parse(text).isPresent() ? text : null);
+    attributes.putAll(TableValues.of(table, current));
+    TableValues.dropNever(attributes);
     return attributes;
   }
 

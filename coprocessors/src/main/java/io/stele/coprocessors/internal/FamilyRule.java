@@ -1,4 +1,4 @@
-package io.stele.hbase.internal.schema;
+package io.stele.coprocessors.internal;
 
 import io.stele.coprocessors.GcRules;
 import io.stele.engine.GcRule;
@@ -9,6 +9,7 @@ import java.util.stream.Stream;
 import org.apache.hadoop.hbase.HConstants;
 import org.apache.hadoop.hbase.client.ColumnFamilyDescriptor;
 import org.apache.hadoop.hbase.client.ColumnFamilyDescriptorBuilder;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A family's garbage-collection rule in its descriptor: as its {@link Retention}, and where that
@@ -18,6 +19,9 @@ public final class FamilyRule {
   /** The configuration key of the text. */
   public static final String KEY = "stele.gc.rule";
 
+  /** The name by which a server's list of coprocessors says that it enforces the text. */
+  public static final String OBSERVER = "PolicyObserver";
+
   private FamilyRule() {}
 
   /** Returns whether a key is {@link #KEY}, however it was typed. */
@@ -26,7 +30,7 @@ public final class FamilyRule {
   }
 
   /** Returns the rule that a descriptor gives to a family that has {@code current} so far. */
-  static GcRule read(ColumnFamilyDescriptor family, GcRule current) {
+  public static GcRule read(ColumnFamilyDescriptor family, GcRule current) {
     Retention closest = Retention.closestTo(current);
     Optional<GcRule> given = stated(family, current);
     if (given.isEmpty()) {
@@ -34,29 +38,66 @@ public final class FamilyRule {
           ? current
           : Retention.of(family).rule();
     }
-    if (GcRules.equivalent(given.get(), current)
-        && !isExpressible(current)
-        && !leavesTheThreeUnset(family, closest)) {
-      requireUnchanged(
-          family, HConstants.VERSIONS, family.getMaxVersions(), closest.versions(), current);
-      requireUnchanged(
-          family,
-          ColumnFamilyDescriptorBuilder.TTL,
-          family.getTimeToLive(),
-          closest.ttlSeconds(),
-          current);
-      requireUnchanged(
-          family,
-          ColumnFamilyDescriptorBuilder.MIN_VERSIONS,
-          family.getMinVersions(),
-          closest.minVersions(),
-          current);
+    if (GcRules.equivalent(given.get(), current) && !isExpressible(current)) {
+      requireUnchanged(family, closest, current);
     }
     return given.get();
   }
 
+  /** Returns the rule that a descriptor gives as text. */
+  public static Optional<GcRule> stated(ColumnFamilyDescriptor family) {
+    return stated(family, GcRule.never());
+  }
+
+  /**
+   * Returns a new or changed family as a cluster is to store it. Its text stays even where the
+   * three could express it, since it is what puts the coprocessor in charge.
+   */
+  public static ColumnFamilyDescriptor forCluster(
+      ColumnFamilyDescriptor family, @Nullable ColumnFamilyDescriptor before) {
+    Optional<GcRule> current = Optional.ofNullable(before).flatMap(FamilyRule::statedIfSound);
+    Optional<GcRule> given = stated(family, current.orElse(GcRule.never()));
+    if (given.isEmpty()) {
+      return family;
+    }
+    // Start-up code may give none of the three. A descriptor that was read back has them all.
+    if (before != null
+        && given.equals(current)
+        && Stream.of(
+                HConstants.VERSIONS,
+                ColumnFamilyDescriptorBuilder.TTL,
+                ColumnFamilyDescriptorBuilder.MIN_VERSIONS)
+            .anyMatch(key -> family.getValue(key) != null)) {
+      requireUnchanged(family, Retention.of(before), given.get());
+    }
+    ColumnFamilyDescriptorBuilder builder = withoutText(family);
+    Retention.closestTo(given.get()).writeTo(builder);
+    return builder.setConfiguration(KEY, GcRules.format(given.get())).build();
+  }
+
+  /** A bad rule that was stored while no coprocessor looked must not bar its own correction. */
+  private static Optional<GcRule> statedIfSound(ColumnFamilyDescriptor family) {
+    try {
+      return stated(family);
+    } catch (IllegalArgumentException e) {
+      return Optional.empty();
+    }
+  }
+
+  /** Starts a copy of a descriptor that has no rule as text, under any spelling. */
+  public static ColumnFamilyDescriptorBuilder withoutText(ColumnFamilyDescriptor family) {
+    ColumnFamilyDescriptorBuilder builder = ColumnFamilyDescriptorBuilder.newBuilder(family);
+    family.getConfiguration().keySet().stream()
+        .filter(FamilyRule::isKey)
+        .forEach(builder::removeConfiguration);
+    family.getValues().keySet().stream()
+        .filter(key -> isKey(key.toString()))
+        .forEach(key -> builder.setValue(key, null));
+    return builder;
+  }
+
   /** Makes a descriptor show a rule. Values that express it already stay as they were written. */
-  static void write(GcRule rule, ColumnFamilyDescriptorBuilder family) {
+  public static void write(GcRule rule, ColumnFamilyDescriptorBuilder family) {
     if (!Retention.of(family.build()).rule().equals(rule)) {
       Retention.closestTo(rule).writeTo(family);
     }
@@ -101,6 +142,26 @@ public final class FamilyRule {
           "Family " + family.getNameAsString() + " gives " + KEY + " twice, as different rules");
     }
     return Stream.concat(changed.stream(), rules.stream()).findFirst();
+  }
+
+  private static void requireUnchanged(
+      ColumnFamilyDescriptor family, Retention shown, GcRule rule) {
+    if (!leavesTheThreeUnset(family, shown)) {
+      requireUnchanged(
+          family, HConstants.VERSIONS, family.getMaxVersions(), shown.versions(), rule);
+      requireUnchanged(
+          family,
+          ColumnFamilyDescriptorBuilder.TTL,
+          family.getTimeToLive(),
+          shown.ttlSeconds(),
+          rule);
+      requireUnchanged(
+          family,
+          ColumnFamilyDescriptorBuilder.MIN_VERSIONS,
+          family.getMinVersions(),
+          shown.minVersions(),
+          rule);
+    }
   }
 
   private static void requireUnchanged(

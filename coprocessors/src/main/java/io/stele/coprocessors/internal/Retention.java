@@ -1,4 +1,4 @@
-package io.stele.hbase.internal.schema;
+package io.stele.coprocessors.internal;
 
 import static org.apache.hadoop.hbase.HConstants.FOREVER;
 
@@ -8,15 +8,15 @@ import org.apache.hadoop.hbase.client.ColumnFamilyDescriptor;
 import org.apache.hadoop.hbase.client.ColumnFamilyDescriptorBuilder;
 
 /** A garbage-collection rule as HBase states one: VERSIONS, TTL and MIN_VERSIONS. */
-record Retention(int versions, int ttlSeconds, int minVersions) {
+public record Retention(int versions, int ttlSeconds, int minVersions) {
   private static final int UNLIMITED = Integer.MAX_VALUE;
 
-  static Retention of(ColumnFamilyDescriptor family) {
+  public static Retention of(ColumnFamilyDescriptor family) {
     return new Retention(family.getMaxVersions(), family.getTimeToLive(), family.getMinVersions());
   }
 
   /** Returns the three that express a rule, or else the closest that keep at least as much. */
-  static Retention closestTo(GcRule rule) {
+  public static Retention closestTo(GcRule rule) {
     int versions = rule.versionLimit();
     int keptAtAnyAge = first(newer -> rule.isGarbage(newer, Long.MAX_VALUE));
     int ttl = first(seconds -> rule.isGarbage(keptAtAnyAge, seconds * 1000L + 1));
@@ -26,7 +26,7 @@ record Retention(int versions, int ttlSeconds, int minVersions) {
   }
 
   /** Returns {@code (maxage=TTL and maxversions=MIN_VERSIONS) or maxversions=VERSIONS}. */
-  GcRule rule() {
+  public GcRule rule() {
     GcRule byCount = versions == UNLIMITED ? GcRule.never() : new GcRule.MaxVersions(versions);
     // With its sanity checks off, HBase lets any TTL through, and reads -1 as none.
     if (ttlSeconds == FOREVER || ttlSeconds == -1) {
@@ -39,7 +39,7 @@ record Retention(int versions, int ttlSeconds, int minVersions) {
     return versions == UNLIMITED ? byAge : new GcRule.Union(byAge, byCount);
   }
 
-  void writeTo(ColumnFamilyDescriptorBuilder family) {
+  public void writeTo(ColumnFamilyDescriptorBuilder family) {
     family.setMinVersions(minVersions).setMaxVersions(versions).setTimeToLive(ttlSeconds);
   }
 

@@ -1,0 +1,57 @@
+package io.stele.coprocessors.hbase;
+
+import io.stele.engine.GcRule;
+import java.util.Map;
+import org.apache.hadoop.hbase.Cell;
+import org.apache.hadoop.hbase.CellUtil;
+import org.apache.hadoop.hbase.client.Query;
+import org.apache.hadoop.hbase.filter.Filter;
+import org.apache.hadoop.hbase.filter.FilterBase;
+import org.apache.hadoop.hbase.filter.FilterList;
+import org.apache.hadoop.hbase.util.EnvironmentEdgeManager;
+
+/** Hides garbage from a read, ahead of the reader's own filter. It never leaves the server. */
+final class GarbageFilter extends FilterBase {
+  private final Map<byte[], GcRule> rules;
+  private final boolean alone;
+  private final long time = EnvironmentEdgeManager.currentTime();
+  private final Versions versions = new Versions();
+
+  private GarbageFilter(Map<byte[], GcRule> rules, boolean alone) {
+    this.rules = rules;
+    this.alone = alone;
+  }
+
+  static void addTo(Query query, Map<byte[], GcRule> rules) {
+    Filter own = query.getFilter();
+    Filter hiding = new GarbageFilter(rules, own == null);
+    query.setFilter(own == null ? hiding : new FilterList(hiding, own));
+  }
+
+  @Override
+  public ReturnCode filterCell(Cell cell) {
+    for (Map.Entry<byte[], GcRule> family : rules.entrySet()) {
+      if (CellUtil.matchingFamily(cell, family.getKey())
+          && family.getValue().isGarbage(versions.next(cell, true), time - cell.getTimestamp())) {
+        return ReturnCode.NEXT_COL;
+      }
+    }
+    return ReturnCode.INCLUDE;
+  }
+
+  @Override
+  public boolean filterRowKey(Cell first) {
+    return false;
+  }
+
+  @Override
+  public void reset() {
+    versions.restart();
+  }
+
+  /** Leaves the choice of families that are loaded on demand to the reader's filter. */
+  @Override
+  public boolean isFamilyEssential(byte[] family) {
+    return alone;
+  }
+}
