@@ -7,6 +7,7 @@ import io.stele.command.internal.tables.BackupCommands;
 import io.stele.command.internal.tables.DamageCommands;
 import io.stele.command.internal.tables.DataCommands;
 import io.stele.command.internal.tables.MaintainCommand;
+import io.stele.command.internal.tables.MirrorCommands;
 import io.stele.command.internal.tables.PolicyCommands;
 import io.stele.command.internal.tables.SchemaCommands;
 import io.stele.command.internal.tables.StatusCommand;
@@ -57,6 +58,8 @@ import picocli.CommandLine.ScopeType;
       PolicyCommands.SetHook.class,
       StreamCommands.SetChangeStream.class,
       StreamCommands.Changes.class,
+      MirrorCommands.RunMirror.class,
+      MirrorCommands.EndMirror.class,
       BackupCommands.Backup.class,
       BackupCommands.Restore.class,
       BackupCommands.TakeSnapshot.class,

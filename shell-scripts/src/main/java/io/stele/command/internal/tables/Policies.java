@@ -94,7 +94,11 @@ final class Policies {
     stream.ifPresent(time -> report.line("  changes kept for " + time));
     cold.ifPresent(time -> report.line("  cold after " + time));
     schedule.ifPresent(text -> report.line("  snapshots " + text));
+    table.mirrorTargets().forEach(id -> report.line("  mirrored to " + id));
+    table.mirrorSource().ifPresent(id -> report.line("  a copy, mirrored from " + id));
     return report
+        .field("mirrored_to", table.mirrorTargets())
+        .field("mirrored_from", table.mirrorSource().orElse(null))
         .field("change_stream", stream.orElse(null))
         .field("cold_after", cold.orElse(null))
         .field("snapshots", schedule.orElse(null))

@@ -1,0 +1,97 @@
+package io.stele.command.internal.mirror;
+
+import io.stele.engine.Store;
+import io.stele.engine.View;
+import java.io.IOException;
+import java.util.Optional;
+import org.apache.hadoop.hbase.Cell;
+import org.apache.hadoop.hbase.CellUtil;
+import org.apache.hadoop.hbase.TableExistsException;
+import org.apache.hadoop.hbase.TableName;
+import org.apache.hadoop.hbase.client.Admin;
+import org.apache.hadoop.hbase.client.ColumnFamilyDescriptorBuilder;
+import org.apache.hadoop.hbase.client.Connection;
+import org.apache.hadoop.hbase.client.Get;
+import org.apache.hadoop.hbase.client.Put;
+import org.apache.hadoop.hbase.client.Table;
+import org.apache.hadoop.hbase.client.TableDescriptorBuilder;
+import org.apache.hadoop.hbase.util.Bytes;
+import org.jspecify.annotations.Nullable;
+
+/** One copy's row in the target's table of checkpoints. */
+final class Bookmark {
+  static final TableName TABLE = TableName.valueOf("stele_mirrors");
+  private static final String FAMILY = "m";
+  private static final byte[] COLUMN = Bytes.toBytes("checkpoint");
+
+  private final Connection connection;
+  private final byte[] row;
+  private long timestamp;
+  private @Nullable Checkpoint saved;
+
+  private Bookmark(Target target) {
+    connection = target.connection();
+    row = target.name().getName();
+  }
+
+  /** Reads a copy's checkpoint, and changes nothing. */
+  static Bookmark read(Target target) throws IOException {
+    Bookmark bookmark = new Bookmark(target);
+    try (Admin admin = target.connection().getAdmin();
+        Table table = target.connection().getTable(TABLE)) {
+      Cell cell =
+          admin.tableExists(TABLE)
+              ? table.get(new Get(bookmark.row)).getColumnLatestCell(Bytes.toBytes(FAMILY), COLUMN)
+              : null;
+      if (cell != null) {
+        bookmark.timestamp = cell.getTimestamp();
+        bookmark.saved = Checkpoint.parse(CellUtil.cloneValue(cell));
+      }
+    }
+    return bookmark;
+  }
+
+  /** Reads it in the store that holds the copy. */
+  static Optional<Checkpoint> read(Store store, String table) throws IOException {
+    if (store.schema().table(TABLE.getNameAsString()).isEmpty()) {
+      return Optional.empty();
+    }
+    try (View view = store.view()) {
+      return view.get(TABLE.getNameAsString(), Bytes.toBytes(table))
+          .flatMap(row -> row.versions(FAMILY, COLUMN).stream().findFirst())
+          .map(cell -> Checkpoint.parse(cell.value()));
+    }
+  }
+
+  static void createTable(Admin admin) throws IOException {
+    try {
+      if (!admin.tableExists(TABLE)) {
+        admin.createTable(
+            TableDescriptorBuilder.newBuilder(TABLE)
+                .setColumnFamily(ColumnFamilyDescriptorBuilder.of(FAMILY))
+                .build());
+      }
+    } catch (TableExistsException raced) {
+      // The mirror of another table has made it.
+    }
+  }
+
+  Optional<Checkpoint> saved() {
+    return Optional.ofNullable(saved);
+  }
+
+  Checkpoint get() {
+    return saved().orElseThrow();
+  }
+
+  void save(Checkpoint checkpoint) throws IOException {
+    // With its own timestamps, neither the target's clock nor a late retry can bring an old one
+    // back.
+    timestamp = Math.max(timestamp + 1, System.currentTimeMillis());
+    try (Table table = connection.getTable(TABLE)) {
+      table.put(
+          new Put(row).addColumn(Bytes.toBytes(FAMILY), COLUMN, timestamp, checkpoint.toBytes()));
+    }
+    saved = checkpoint;
+  }
+}

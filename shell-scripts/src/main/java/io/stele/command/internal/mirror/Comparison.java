@@ -1,0 +1,104 @@
+package io.stele.command.internal.mirror;
+
+import io.stele.engine.Change;
+import io.stele.engine.ChangeQuery;
+import io.stele.engine.ChangeReader;
+import io.stele.engine.TableSchema;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.NavigableSet;
+import java.util.Optional;
+import org.apache.hadoop.hbase.client.TableDescriptor;
+import org.apache.hadoop.hbase.client.TableDescriptorBuilder;
+
+/**
+ * How a table and its copy differ, in every version that they show.
+ *
+ * @param rows how many rows the table has
+ * @param underWay rows that differ, and have changes that a running mirror is to bring over
+ * @param different all other rows that differ
+ * @param examples the first few of those
+ */
+public record Comparison(
+    boolean sameSchema, long rows, long underWay, long different, List<byte[]> examples) {
+  private static final int EXAMPLES = 10;
+  private static final Duration RECENT = Duration.ofSeconds(10);
+
+  /** The most rows that are remembered, to look for their changes. Any more count as different. */
+  private static final int MAX_SUSPECTS = 200_000;
+
+  public boolean isSame() {
+    return sameSchema && different == 0;
+  }
+
+  static Comparison of(Link link) throws IOException {
+    TableDescriptor copy =
+        link.descriptor()
+            .orElseThrow(
+                () ->
+                    new MirrorException("The target has no table '" + link.source.table() + "'."));
+    Optional<Checkpoint> start = link.checkpoint(Bookmark.read(link.target));
+
+    NavigableSet<byte[]> suspects = Cells.rowSet();
+    long rows = 0;
+    long beyond = 0;
+    for (byte[] passed = {}; passed != null; ) {
+      Span span = Span.after(passed, link.source, link.target, false);
+      rows += span.here().rows().size();
+      for (byte[] row : stillUnlike(link, span.here().rowsUnlike(span.there()))) {
+        if (suspects.size() < MAX_SUSPECTS) {
+          suspects.add(row);
+        } else {
+          beyond++;
+        }
+      }
+      passed = span.last();
+    }
+
+    int found = suspects.size();
+    if (found > 0 && start.isPresent() && isRunning(link) && isMoving(link, start.get())) {
+      ChangeReader since =
+          link.source.changes(new ChangeQuery().from(start.get().token()).untilNow());
+      while (since.next(Duration.ZERO) instanceof Change change) {
+        suspects.remove(change.row());
+      }
+    }
+    Shape shape = link.shape();
+    TableDescriptor marked =
+        TableDescriptorBuilder.newBuilder(copy)
+            .setValue(TableSchema.MIRROR_SOURCE, link.source.id())
+            .build();
+    return new Comparison(
+        shape.of(marked, true).equals(marked),
+        rows,
+        found - suspects.size(),
+        suspects.size() + beyond,
+        suspects.stream().limit(EXAMPLES).toList());
+  }
+
+  /** The two sides are read at different moments, and a cell may expire in between. */
+  private static NavigableSet<byte[]> stillUnlike(Link link, NavigableSet<byte[]> rows)
+      throws IOException {
+    NavigableSet<byte[]> unlike = Cells.rowSet();
+    while (!rows.isEmpty()) {
+      NavigableSet<byte[]> batch = Cells.rowSet();
+      unlike.addAll(link.source.get(rows, batch).rowsUnlike(link.target.get(batch)));
+    }
+    return unlike;
+  }
+
+  private static boolean isRunning(Link link) throws IOException {
+    Optional<Turn> free = Turn.take(link);
+    if (free.isPresent()) {
+      free.get().close();
+    }
+    return free.isEmpty();
+  }
+
+  /** A mirror that only waits is bringing nothing over. */
+  private static boolean isMoving(Link link, Checkpoint start) throws IOException {
+    return System.currentTimeMillis() - start.time() < RECENT.toMillis()
+        || !Bookmark.read(link.target).get().equals(start);
+  }
+}

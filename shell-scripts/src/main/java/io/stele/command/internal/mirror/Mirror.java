@@ -1,0 +1,177 @@
+package io.stele.command.internal.mirror;
+
+import io.stele.engine.LockTimeoutException;
+import io.stele.engine.SchemaException;
+import io.stele.engine.Store;
+import io.stele.engine.StoreException;
+import io.stele.engine.StreamGapException;
+import io.stele.engine.TableInfo;
+import io.stele.hbase.internal.schema.Descriptors;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.util.Optional;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.hbase.DoNotRetryIOException;
+import org.apache.hadoop.hbase.TableNotEnabledException;
+import org.apache.hadoop.hbase.client.RetriesExhaustedWithDetailsException;
+
+/**
+ * A table's mirror to one target. It rides out all that passes by itself, once it has reached the
+ * target.
+ */
+public final class Mirror {
+  /** Hears how the mirror does. An exception from it stops the mirror. */
+  public interface Watcher {
+    /** Called after each checkpoint. Returns whether to go on. */
+    boolean progressed(Progress progress) throws IOException;
+
+    /** Called before each new try. */
+    void stalled(IOException cause) throws IOException;
+  }
+
+  private static final Duration PAUSE = Duration.ofSeconds(1);
+
+  /** For how long a finish watches for writers. */
+  private static final Duration QUIET = Duration.ofMillis(500);
+
+  private final Source source;
+  private final Configuration target;
+
+  /** Takes a client's configuration for the target. */
+  public Mirror(Store store, String table, Configuration target) throws IOException {
+    source = new Source(store, table);
+    Descriptors.toDescriptor(source.info().schema());
+    if (Bookmark.TABLE.getNameAsString().equals(table)) {
+      throw new MirrorException(
+          "Table '" + table + "' holds the checkpoints of mirrors, and cannot be mirrored.");
+    }
+    this.target = target;
+  }
+
+  /** Returns how far the copy in a store had come. */
+  public static Optional<Progress> reached(Store store, String table) throws IOException {
+    TableInfo info = new Source(store, table).info();
+    return Bookmark.read(store, table)
+        .filter(saved -> info.schema().mirrorSource().equals(Optional.of(saved.source())))
+        .map(saved -> Progress.of(saved, info.tablets()));
+  }
+
+  /**
+   * Copies the table, unless that is done, and follows its changes.
+   *
+   * @param anew whether to go over the whole table again, as after a gap in its stream
+   */
+  public void run(boolean anew, Watcher watcher) throws IOException, InterruptedException {
+    Link first = Link.open(source, target);
+    Turn turn;
+    try (first) {
+      turn = take(first);
+    }
+    try (turn) {
+      boolean begun = false;
+      while (true) {
+        // A new connection, since a server that has started again may be somewhere else.
+        try (Link link = Link.open(source, target)) {
+          if (!link.targetId.equals(first.targetId)) {
+            throw new MirrorException(
+                "Another store or cluster now answers at the target's address.");
+          }
+          Bookmark bookmark = begun ? link.resume() : link.begin(anew);
+          begun = true;
+          Follower follower = new Follower(link, bookmark);
+          Progress progress;
+          do {
+            progress = follower.step();
+          } while (tell(watcher, progress));
+          return;
+        } catch (StreamGapException e) {
+          throw gap(e);
+        } catch (IOException e) {
+          if (!passes(e)) {
+            throw e;
+          }
+          watcher.stalled(e);
+          Thread.sleep(PAUSE.toMillis());
+        }
+      }
+    } catch (UncheckedIOException e) {
+      throw e.getCause();
+    }
+  }
+
+  /**
+   * Brings over the last changes, and makes the copy a table of its own. Writers must have stopped.
+   */
+  public Progress finish() throws IOException, InterruptedException {
+    long start = System.currentTimeMillis();
+    try (Link link = Link.open(source, target)) {
+      Turn turn = take(link);
+      try (turn) {
+        Follower follower = new Follower(link, link.resume());
+        long end = System.currentTimeMillis() + QUIET.toMillis();
+        Progress progress;
+        do {
+          progress = follower.step();
+          if (follower.lastUserChange() >= start) {
+            throw new MirrorException(
+                "Table '"
+                    + source.table()
+                    + "' is still being written. Stop its writers, and finish again.");
+          }
+        } while (progress.copying() || !follower.caughtUp() || progress.time() < end);
+        link.end();
+        return progress;
+      }
+    } catch (StreamGapException e) {
+      throw gap(e);
+    }
+  }
+
+  /** Compares the two sides, and changes neither. */
+  public Comparison verify() throws IOException {
+    try (Link link = Link.open(source, target)) {
+      return Comparison.of(link);
+    }
+  }
+
+  private Turn take(Link link) throws IOException {
+    return Turn.take(link)
+        .orElseThrow(
+            () ->
+                new MirrorException(
+                    "A mirror of table '"
+                        + source.table()
+                        + "' to this target is running. Stop it first."));
+  }
+
+  /** Keeps the watcher's failures apart from the target's. */
+  private static boolean tell(Watcher watcher, Progress progress) {
+    try {
+      return watcher.progressed(progress);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private MirrorException gap(StreamGapException e) {
+    return new MirrorException(
+        "The change stream of '%s' has a gap: %s. --resync makes the copy the same as the table again, and deletes there what the table lacks."
+            .formatted(source.table(), e.reason()));
+  }
+
+  private static boolean passes(Throwable failure) {
+    if (failure instanceof RetriesExhaustedWithDetailsException batch) {
+      return batch.getCauses().stream().allMatch(Mirror::passes);
+    }
+    if (failure instanceof SchemaException refused) {
+      return refused.reason() == SchemaException.Reason.TABLE_DISABLED;
+    }
+    return failure instanceof TableNotEnabledException
+        || failure instanceof LockTimeoutException
+        || failure.getCause() instanceof LockTimeoutException
+        || !(failure instanceof DoNotRetryIOException
+            || failure instanceof StoreException
+            || failure instanceof MirrorException);
+  }
+}

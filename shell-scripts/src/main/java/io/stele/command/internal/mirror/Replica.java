@@ -1,0 +1,163 @@
+package io.stele.command.internal.mirror;
+
+import static io.stele.engine.Cell.FOREVER;
+
+import io.stele.engine.CellKind;
+import io.stele.engine.Change;
+import io.stele.engine.ChangeReader;
+import io.stele.engine.Edit;
+import java.io.IOException;
+import java.util.List;
+import java.util.NavigableSet;
+import org.apache.hadoop.hbase.util.Bytes;
+
+/**
+ * Brings changes and rows to the copy.
+ *
+ * <p>Puts and markers are repeated as they are. That is not enough where cells go: HBase has no
+ * erase, and each side drops markers and garbage at its own moments. Such a row is then
+ * <em>levelled</em>: read on both sides, and corrected until the copy shows what the table shows.
+ * So is a row with a put that is old enough for a marker to hide it. Both steps are safe to repeat.
+ */
+final class Replica {
+  /** Each marker may uncover one more old version, but no row takes this many. */
+  private static final int MAX_ROUNDS = 10_000;
+
+  private final Link link;
+  private final Source source;
+  private final Target target;
+  private final Bookmark bookmark;
+  private final ChangeReader reader;
+
+  Replica(Link link, Bookmark bookmark, ChangeReader reader) {
+    this.link = link;
+    source = link.source;
+    target = link.target;
+    this.bookmark = bookmark;
+    this.reader = reader;
+  }
+
+  /** Applies changes, which are in commit order. */
+  void apply(List<Change> changes) throws IOException, InterruptedException {
+    reader.checkAhead();
+    Cells repeated = new Cells();
+    NavigableSet<byte[]> doubtful = Cells.rowSet();
+    for (Change change : changes) {
+      for (Edit edit : change.edits()) {
+        // The copy hides garbage by its own rule.
+        if (change.kind() == Change.Kind.GARBAGE_COLLECTION && source.isGarbage(edit)) {
+          continue;
+        }
+        if (!edit.kind().isErase()) {
+          repeated.add(edit);
+        }
+        if (edit.kind() != CellKind.PUT || edit.timestamp() <= bookmark.get().fence()) {
+          doubtful.add(change.row());
+        }
+      }
+    }
+    write(repeated);
+    level(doubtful);
+  }
+
+  /** Brings over a raw range of rows, whatever the copy has of it. */
+  void copy(Span span) throws IOException, InterruptedException {
+    confirmRead();
+    raiseFence(Math.max(span.here().newestMarker(), span.there().newestMarker()));
+    write(span.here().without(span.there()));
+    NavigableSet<byte[]> doubtful = Cells.rowSet();
+    if (!span.there().isEmpty()) {
+      doubtful.addAll(span.here().rowsUnlike(span.there()));
+      doubtful.retainAll(span.there().rows());
+    }
+    level(doubtful);
+  }
+
+  /** What was read must survive a power loss, and not be from beyond a gap in the stream. */
+  private void confirmRead() throws IOException {
+    source.sync();
+    reader.checkAhead();
+  }
+
+  private void write(Cells cells) throws IOException, InterruptedException {
+    if (!cells.isEmpty()) {
+      raiseFence(cells.newestMarker());
+      target.write(cells);
+    }
+  }
+
+  private void raiseFence(long timestamp) throws IOException {
+    if (timestamp > bookmark.get().fence()) {
+      bookmark.save(bookmark.get().withFence(timestamp));
+    }
+  }
+
+  private void level(NavigableSet<byte[]> rows) throws IOException, InterruptedException {
+    while (!rows.isEmpty()) {
+      // A row that is small or gone on one side may be large on the other.
+      for (NavigableSet<byte[]> taken = target.takeBatch(rows); !taken.isEmpty(); ) {
+        NavigableSet<byte[]> batch = Cells.rowSet();
+        Cells wanted = source.get(taken, batch);
+        confirmRead();
+        level(batch, wanted);
+      }
+    }
+  }
+
+  private void level(NavigableSet<byte[]> rows, Cells wanted)
+      throws IOException, InterruptedException {
+    Cells written = new Cells();
+    Cells rewritten = new Cells();
+    for (int round = 0; !rows.isEmpty(); round++) {
+      if (round == MAX_ROUNDS) {
+        throw new MirrorException(
+            "Row '%s' of the copy does not come level. Does something else write to it?"
+                .formatted(Bytes.toStringBinary(rows.first())));
+      }
+      Cells shown = target.get(rows);
+      Cells corrections = new Cells();
+      shown.all().stream()
+          .filter(cell -> !wanted.hasKey(cell))
+          .forEach(cell -> corrections.add(markerFor(cell, wanted)));
+      NavigableSet<byte[]> withExtras = Cells.rowSet();
+      withExtras.addAll(corrections.rows());
+      if (!withExtras.isEmpty()) {
+        // After a take-over, what the table lacks would be the application's own writes.
+        link.copy();
+      }
+      Cells hidden = new Cells();
+      for (Edit cell : wanted.without(shown).all()) {
+        // A version that is about to go may be what keeps the put from showing.
+        if (!written.hasKey(cell) || withExtras.contains(cell.row())) {
+          written.add(cell);
+          corrections.add(cell);
+        } else if (!rewritten.hasKey(cell)) {
+          hidden.add(cell);
+        }
+      }
+      // A put that does not show even with no marker above it has expired since it was read.
+      new Masks(target).lift(hidden);
+      for (Edit cell : hidden.all()) {
+        rewritten.add(cell);
+        corrections.add(cell);
+      }
+      write(corrections);
+      rows.retainAll(corrections.rows());
+      wanted.rows().retainAll(rows);
+    }
+  }
+
+  /** Below the versions that stay, one marker also hides those that the copy's rule hid so far. */
+  private static Edit markerFor(Edit extra, Cells wanted) {
+    CellKind kind = wanted.hasOlder(extra) ? CellKind.DELETE_VERSION : CellKind.DELETE_COLUMN;
+    return new Edit(
+        extra.table(),
+        extra.row(),
+        extra.family(),
+        extra.qualifier(),
+        kind,
+        extra.timestamp(),
+        FOREVER,
+        new byte[0]);
+  }
+}
