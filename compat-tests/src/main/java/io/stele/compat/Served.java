@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.hadoop.conf.Configuration;
@@ -59,6 +60,15 @@ public final class Served implements AutoCloseable {
         "hbase.client.registry.impl", "org.apache.hadoop.hbase.client.RpcConnectionRegistry");
     configuration.set("hbase.client.bootstrap.servers", "localhost:" + port);
     return configuration;
+  }
+
+  /** Returns the settings by which any stock client finds this server. */
+  public Map<String, String> address() {
+    return Map.of(
+        "hbase.zookeeper.quorum",
+        "127.0.0.1",
+        "hbase.zookeeper.property.clientPort",
+        Integer.toString(zooKeeperPort));
   }
 
   public int port() {

@@ -1,8 +1,9 @@
 package io.stele.compat;
 
+import static java.util.stream.Collectors.joining;
+
 import java.io.File;
 import java.io.IOException;
-import java.io.OutputStream;
 import java.lang.management.ManagementFactory;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -13,8 +14,8 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
-import org.apache.hadoop.hbase.HBaseConfiguration;
 
 /**
  * A real standalone Apache HBase in a child process, from the jars on this JVM's class path. It
@@ -65,6 +66,37 @@ public final class StandaloneHBase implements AutoCloseable {
   /** Like {@link #start(Path)}, with more settings for the server's {@code hbase-site.xml}. */
   public static StandaloneHBase start(Path directory, Map<String, String> settings)
       throws IOException, InterruptedException {
+    return start(directory, settings, System.getProperty("java.class.path"));
+  }
+
+  /**
+   * Starts an HBase that has nothing of Stele but its jar for clusters, and loads both observers.
+   */
+  public static StandaloneHBase startWithPolicies(Path directory)
+      throws IOException, InterruptedException {
+    return startWithPolicies(directory, Map.of());
+  }
+
+  /** The same, with more settings. */
+  public static StandaloneHBase startWithPolicies(Path directory, Map<String, String> settings)
+      throws IOException, InterruptedException {
+    Map<String, String> site = new HashMap<>(settings);
+    site.put("hbase.coprocessor.region.classes", "io.stele.coprocessors.hbase.PolicyObserver");
+    site.put(
+        "hbase.coprocessor.master.classes", "io.stele.coprocessors.hbase.PolicyMasterObserver");
+    Stream<String> stock =
+        Stream.of(System.getProperty("java.class.path").split(File.pathSeparator, -1))
+            .filter(
+                entry -> entry.endsWith(".jar") && !new File(entry).getName().startsWith("stele-"));
+    return start(
+        directory,
+        site,
+        Stream.concat(stock, Stream.of(Checkout.clusterJar().toString()))
+            .collect(joining(File.pathSeparator)));
+  }
+
+  private static StandaloneHBase start(Path directory, Map<String, String> settings, String jars)
+      throws IOException, InterruptedException {
     Map<String, String> address =
         Map.of(
             "hbase.zookeeper.quorum",
@@ -75,13 +107,9 @@ public final class StandaloneHBase implements AutoCloseable {
     site.putAll(address);
     site.putAll(settings);
 
-    Path conf = Files.createDirectories(directory.resolve("conf")).toAbsolutePath();
+    Path conf = directory.resolve("conf").toAbsolutePath();
+    Site.write(conf, site);
     Files.writeString(conf.resolve("log4j.properties"), LOGGING);
-    Configuration file = new Configuration(false);
-    site.forEach(file::set);
-    try (OutputStream out = Files.newOutputStream(conf.resolve("hbase-site.xml"))) {
-      file.writeXml(out);
-    }
 
     List<String> arguments = new ArrayList<>(JVM_FLAGS);
     // Tests trade the server's top speed for a quick start. Benchmarks must not.
@@ -90,7 +118,7 @@ public final class StandaloneHBase implements AutoCloseable {
             .filter(flag -> flag.startsWith("-XX:TieredStopAtLevel"))
             .toList());
     arguments.addAll(List.of("org.apache.hadoop.hbase.master.HMaster", "start"));
-    String classPath = conf + File.pathSeparator + System.getProperty("java.class.path");
+    String classPath = conf + File.pathSeparator + jars;
     ChildProcess process = ChildProcess.start(ChildProcess.java(classPath, arguments));
     try {
       process.awaitOutput("Master has completed initialization", START_LIMIT);
@@ -103,9 +131,12 @@ public final class StandaloneHBase implements AutoCloseable {
 
   /** Returns a new configuration with which a stock client reaches this HBase. */
   public Configuration configuration() {
-    Configuration configuration = HBaseConfiguration.create();
-    address.forEach(configuration::set);
-    return configuration;
+    return Site.client(address);
+  }
+
+  /** Returns the settings by which a client finds this HBase. */
+  public Map<String, String> address() {
+    return address;
   }
 
   /** Returns what the server has logged so far. */

@@ -6,7 +6,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.hadoop.conf.Configuration;
-import org.apache.hadoop.hbase.HBaseConfiguration;
 import org.apache.hadoop.hbase.TableName;
 import org.apache.hadoop.hbase.client.Admin;
 import org.apache.hadoop.hbase.client.ColumnFamilyDescriptorBuilder;
@@ -23,10 +22,7 @@ import org.apache.hadoop.hbase.util.Bytes;
 /** The store that the launcher uses in a working directory, opened in the test's own process. */
 public record LocalStore(Connection connection) implements Closeable {
   public static Configuration configuration(Path workingDirectory) {
-    Configuration configuration = HBaseConfiguration.create();
-    configuration.set("hbase.client.connection.impl", "io.stele.hbase.SteleConnection");
-    configuration.set("stele.dir", workingDirectory.resolve("stele-data").toString());
-    return configuration;
+    return Site.client(Site.embedded(workingDirectory.resolve("stele-data")));
   }
 
   static LocalStore in(Path workingDirectory) throws IOException {

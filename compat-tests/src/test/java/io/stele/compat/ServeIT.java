@@ -9,7 +9,6 @@ import io.stele.engine.Store;
 import io.stele.server.Certificates;
 import java.io.File;
 import java.io.IOException;
-import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -17,7 +16,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.hbase.TableName;
 import org.apache.hadoop.hbase.client.AsyncConnection;
@@ -37,7 +35,6 @@ import org.junit.jupiter.api.io.TempDir;
 @Tag("slow")
 class ServeIT {
   private static final byte[] F = Bytes.toBytes("f");
-  private static final Path LIB = Launcher.CHECKOUT.resolve("shell-scripts/target/lib");
 
   @TempDir Path directory;
   private Launcher stele;
@@ -49,33 +46,7 @@ class ServeIT {
 
   /** Returns a command with HBase's jars, and a configuration that has only the address. */
   private ProcessBuilder stock(Served server, String... words) throws IOException {
-    Path conf = Files.createDirectories(directory.resolve("conf"));
-    Configuration site = new Configuration(false);
-    site.set("hbase.zookeeper.quorum", "127.0.0.1");
-    site.setInt("hbase.zookeeper.property.clientPort", server.zooKeeperPort());
-    try (OutputStream out = Files.newOutputStream(conf.resolve("hbase-site.xml"))) {
-      site.writeXml(out);
-    }
-    // Keeps a job from asking a name server for the name of 127.0.0.1.
-    Files.writeString(conf.resolve("jndi.properties"), "com.sun.jndi.dns.timeout.retries=0");
-    List<String> path =
-        new ArrayList<>(List.of(conf.toString(), LIB.resolve("jruby-complete.jar").toString()));
-    try (Stream<Path> jars = Files.list(LIB.resolve("tools"))) {
-      jars.filter(jar -> !jar.getFileName().toString().startsWith("stele-"))
-          .sorted()
-          .map(Path::toString)
-          .forEach(path::add);
-    }
-    List<String> arguments =
-        new ArrayList<>(
-            List.of(
-                "-XX:TieredStopAtLevel=1",
-                "--add-opens=java.base/java.lang=ALL-UNNAMED",
-                "--add-opens=java.base/java.io=ALL-UNNAMED",
-                "--add-opens=java.base/sun.nio.ch=ALL-UNNAMED"));
-    arguments.addAll(List.of(words));
-    return ChildProcess.java(String.join(File.pathSeparator, path), arguments)
-        .directory(directory.toFile());
+    return new Stock(directory, server.address()).command(words);
   }
 
   @Test

@@ -22,6 +22,21 @@ class StandaloneHBaseIT {
 
       assertThat(admin.listNamespaces()).containsExactlyInAnyOrder("default", "hbase", "mine");
       assertThat(admin.getClusterMetrics().getHBaseVersion()).startsWith("2.6.4");
+
+      // With no coprocessors, it gets no mirror of a rule that it could not enforce.
+      Launcher stele = new Launcher(directory);
+      stele.output("createtable", "t", "families=f:maxage=1500ms");
+      assertThat(
+              stele
+                  .run(
+                      "mirror",
+                      "t",
+                      "--to",
+                      Site.write(directory.resolve("client"), hbase.address()).toString())
+                  .err())
+          .contains("PolicyObserver", "family 'f'")
+          .hasLineCount(1);
+      assertThat(admin.listTableNames()).isEmpty();
     }
   }
 }

@@ -1,0 +1,356 @@
+package io.stele.compat.scaling;
+
+import static io.stele.compat.scaling.Tables.F;
+import static io.stele.compat.scaling.Tables.POLICY;
+import static io.stele.compat.scaling.Tables.Q;
+import static io.stele.compat.scaling.Tables.RULE;
+import static io.stele.compat.scaling.Tables.TIERED;
+import static io.stele.compat.scaling.Tables.family;
+import static io.stele.compat.scaling.Tables.table;
+import static org.apache.hadoop.hbase.util.Bytes.toBytes;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIOException;
+import static org.awaitility.Awaitility.await;
+
+import io.stele.Stele;
+import io.stele.command.internal.mirror.Comparison;
+import io.stele.command.internal.mirror.Mirror;
+import io.stele.command.internal.mirror.Progress;
+import io.stele.command.internal.mirror.TargetSite;
+import io.stele.compat.Site;
+import io.stele.coprocessors.GcRules;
+import io.stele.engine.Batch;
+import io.stele.engine.Family;
+import io.stele.engine.Store;
+import io.stele.engine.TableSchema;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.hbase.KeepDeletedCells;
+import org.apache.hadoop.hbase.NamespaceDescriptor;
+import org.apache.hadoop.hbase.TableName;
+import org.apache.hadoop.hbase.client.ColumnFamilyDescriptorBuilder;
+import org.apache.hadoop.hbase.client.Delete;
+import org.apache.hadoop.hbase.client.Put;
+import org.apache.hadoop.hbase.client.Scan;
+import org.apache.hadoop.hbase.util.Bytes;
+import org.apache.hbase.thirdparty.com.google.gson.JsonObject;
+import org.apache.hbase.thirdparty.com.google.gson.JsonParser;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** What a mirror does to its copy, in another store and on an HBase alike. */
+@TestInstance(TestInstance.Lifecycle.PER_CLASS)
+abstract class MirrorContract {
+  private static final TableName CHECKPOINTS = TableName.valueOf("stele_mirrors");
+
+  Store store;
+  Tables here;
+  Tables there;
+  private Configuration site;
+
+  void connect(Path directory, Map<String, String> target) throws IOException {
+    store = Stele.open(directory.resolve("source"));
+    here = Tables.at(Site.embedded(store.directory()));
+    there = Tables.at(target);
+    site = TargetSite.read(Site.write(directory.resolve("target-conf"), target));
+  }
+
+  void disconnect() throws IOException {
+    there.close();
+    here.close();
+    store.close();
+  }
+
+  static LongStream seeds() {
+    Long one = Long.getLong("stele.seed");
+    return one == null
+        ? LongStream.rangeClosed(1, Long.getLong("stele.seeds", 2))
+        : LongStream.of(one);
+  }
+
+  Mirror mirror(TableName table) throws IOException {
+    return new Mirror(store, table.getNameAsString(), site);
+  }
+
+  /** Runs the mirror for as long as a condition holds. */
+  void run(TableName table, boolean anew, Predicate<Progress> goOn) throws Exception {
+    mirror(table)
+        .run(
+            anew,
+            new Mirror.Watcher() {
+              @Override
+              public boolean progressed(Progress progress) {
+                return goOn.test(progress);
+              }
+
+              @Override
+              public void stalled(IOException cause) {
+                throw new AssertionError("The mirror stalled", cause);
+              }
+            });
+  }
+
+  void catchUp(TableName table) throws Exception {
+    long start = System.currentTimeMillis();
+    run(table, false, progress -> progress.copying() || progress.time() <= start);
+  }
+
+  @ParameterizedTest
+  @MethodSource("seeds")
+  void theCopyShowsWhatTheTableShowsUnderRandomEditsCompactionsAndReplays(long seed)
+      throws Exception {
+    Random random = new Random(seed);
+    TableSchema schema =
+        TableSchema.of(
+            "random" + seed,
+            Family.named("all"),
+            Family.named("two").withRule(GcRules.parse("maxversions=2")),
+            Family.named("tiered")
+                .withRule(GcRules.parse("(maxage=2d and maxversions=2) or maxage=5d")),
+            Family.named("ordered").withRule(GcRules.parse("maxversions=2")).withWriteOrder(true));
+    store.schema().createTable(schema, List.of(toBytes("r3")));
+    TableName name = TableName.valueOf(schema.name());
+    RandomEdits edits = new RandomEdits(random, schema);
+    String replayFrom = null;
+    for (int round = 0; round < 8; round++) {
+      for (int i = 0; i < 40; i++) {
+        store.write(edits.next());
+        if (random.nextInt(40) == 0) {
+          store.maintenance().compact(schema.name());
+        }
+      }
+      if (round == 5) {
+        setToken(name, replayFrom);
+      }
+      try {
+        catchUp(name);
+      } catch (IOException e) {
+        // The one gap that these edits can make in a stream.
+        assertThat(e).hasMessageContainingAll("has a gap", "NEW_VERSION_BEHAVIOR");
+        run(name, true, Progress::copying);
+      }
+      assertThat(there.cells(name)).as("round %d", round).isNotEmpty().isEqualTo(here.cells(name));
+      replayFrom = round == 2 ? checkpoint(name).get("token").getAsString() : replayFrom;
+      if (random.nextBoolean()) {
+        there.admin().flush(name);
+        there.admin().majorCompact(name);
+      }
+    }
+    assertThat(mirror(name).verify().isSame()).isTrue();
+  }
+
+  private JsonObject checkpoint(TableName table) throws IOException {
+    return JsonParser.parseString(
+            there
+                .values(CHECKPOINTS, new Scan().withStartRow(table.getName()).setOneRowLimit())
+                .get(0))
+        .getAsJsonObject();
+  }
+
+  private void setToken(TableName table, String token) throws IOException {
+    JsonObject checkpoint = checkpoint(table);
+    assertThat(checkpoint.keySet())
+        .as("the stored format")
+        .containsExactly("source", "token", "time", "rows", "fence");
+    checkpoint.addProperty("token", token);
+    checkpoint.addProperty("time", 0);
+    long timestamp =
+        there
+            .scan(CHECKPOINTS, new Scan().withStartRow(table.getName()).setOneRowLimit())
+            .get(0)
+            .getTimestamp();
+    there.put(
+        CHECKPOINTS,
+        new Put(table.getName())
+            .addColumn(
+                toBytes("m"),
+                toBytes("checkpoint"),
+                timestamp + 1,
+                toBytes(checkpoint.toString())));
+  }
+
+  @Test
+  void aCopyThatIsCutShortGoesOnWhereItWas() throws Exception {
+    TableName name = here.create(table("long", "never"), "3");
+    here.put(
+        name,
+        IntStream.range(1000, 6000)
+            .mapToObj(row -> new Put(toBytes("" + row)).addColumn(F, Q, F))
+            .toArray(Put[]::new));
+    run(name, false, progress -> false);
+    assertThat(there.rows(name)).hasSize(2000);
+    here.delete(name, new Delete(toBytes("1001")));
+    here.put(name, "0", 1, "behind the pass");
+
+    List<Progress> seen = new ArrayList<>();
+    run(name, false, progress -> seen.add(progress) && progress.copying());
+
+    assertThat(seen).map(Progress::rows).containsExactly(4000L, 5000L);
+    assertThat(seen).map(Progress::percent).containsExactly(50, 100);
+    assertThat(there.cells(name)).isEqualTo(here.cells(name));
+    assertThat(there.admin().getRegions(name)).hasSize(2);
+  }
+
+  @Test
+  void aCellThatIsWrittenAgainAfterItsEraseShows() throws Exception {
+    TableName name = here.create(table("erased", "never"));
+    here.put(name, "r", 5, "first");
+    catchUp(name);
+    store.write(new Batch().eraseFamily("erased", toBytes("r"), "f"));
+    catchUp(name);
+    assertThat(there.values(name)).isEmpty();
+    here.put(name, "r", 5, "again");
+    catchUp(name);
+    assertThat(there.values(name)).containsExactly("again");
+  }
+
+  @Test
+  void itStopsWhereAMarkerThatTheCopyKeepsWouldHideACell() throws Exception {
+    TableName name =
+        here.create(
+            table("kept", "never")
+                .modifyColumnFamily(
+                    family("never").setKeepDeletedCells(KeepDeletedCells.TRUE).build()));
+    here.put(name, "r", 5, "first");
+    catchUp(name);
+    store.write(new Batch().eraseFamily("kept", toBytes("r"), "f"));
+    catchUp(name);
+    here.put(name, "r", 5, "again");
+    assertThatIOException()
+        .isThrownBy(() -> catchUp(name))
+        .withMessageContainingAll("Row 'r' shows f:q at timestamp 5", "KEEP_DELETED_CELLS");
+
+    here.admin().modifyColumnFamily(name, family("never").build());
+    catchUp(name);
+    assertThat(there.values(name)).containsExactly("again");
+  }
+
+  @Test
+  void schemaPoliciesAndSweepsArrive() throws Exception {
+    here.admin().createNamespace(NamespaceDescriptor.create("shop").build());
+    String policy = "OLDER_THAN(f:q, INTERVAL 30 DAY)";
+    TableName name = here.create(table("shop:users", "maxversions=1").setValue(POLICY, policy));
+    here.put(name, "due", 1, "2001-01-01");
+    here.put(name, "stays", 1, "2999-01-01");
+    catchUp(name);
+    assertThat(there.admin().getDescriptor(name).getValue(POLICY)).isEqualTo(policy);
+    assertThat(there.rows(name)).containsExactly("due", "stays");
+
+    here.admin().modifyColumnFamily(name, family(TIERED).build());
+    here.admin().addColumnFamily(name, ColumnFamilyDescriptorBuilder.of("g"));
+    here.put(name, new Put(toBytes("stays")).addColumn(toBytes("g"), Q, Q));
+    store.maintenance().sweep("shop:users");
+    assertThat(mirror(name).verify().sameSchema()).isFalse();
+    catchUp(name);
+
+    assertThat(there.familyOf(name).getConfigurationValue(RULE)).isEqualTo(TIERED);
+    assertThat(there.values(name)).containsExactly("2999-01-01", "q");
+  }
+
+  @Test
+  void verifyFindsEachKindOfDifferenceAndResyncMendsThem() throws Exception {
+    TableName name = here.create(table("compared", "never"));
+    for (String row : List.of("changed", "missing", "older", "same")) {
+      here.put(name, row, 5, "v");
+    }
+    catchUp(name);
+    there.put(name, "changed", 5, "w");
+    there.put(name, "extra", 5, "v");
+    there.delete(name, new Delete(toBytes("missing")));
+    there.put(name, "older", 4, "v");
+
+    Comparison found = mirror(name).verify();
+    assertThat(found)
+        .returns(4L, Comparison::rows)
+        .returns(4L, Comparison::different)
+        .returns(true, Comparison::sameSchema);
+    assertThat(found.examples())
+        .map(Bytes::toString)
+        .containsExactly("changed", "extra", "missing", "older");
+
+    run(name, true, Progress::copying);
+    assertThat(there.cells(name)).isEqualTo(here.cells(name));
+    assertThat(mirror(name).verify().isSame()).isTrue();
+  }
+
+  @Test
+  void aGapStopsItAndLeavesTheCopy() throws Exception {
+    TableName name = here.create(table("truncated", "never"));
+    here.put(name, "before", 1, "v");
+    here.put(name, "before", 2, "w");
+    catchUp(name);
+    // This has the row read again, more than a batch before the gap.
+    here.delete(name, new Delete(toBytes("before")).addColumn(F, Q, 2));
+    here.put(
+        name,
+        IntStream.range(0, 2500)
+            .mapToObj(row -> new Put(toBytes(row)).addColumn(F, Q, F))
+            .toArray(Put[]::new));
+    store.schema().truncateTable("truncated", true);
+    here.put(name, "after", 1, "v");
+
+    assertThatIOException()
+        .isThrownBy(() -> catchUp(name))
+        .withMessageContainingAll("has a gap", "truncated", "--resync");
+    assertThat(there.rows(name)).containsExactly("before");
+    run(name, true, Progress::copying);
+    assertThat(there.rows(name)).containsExactly("after");
+  }
+
+  @Test
+  void itTakesOverNoTableThatHoldsData() throws Exception {
+    TableName name = here.create(table("taken", "never"));
+    there.put(there.create(table("taken", "never")), "theirs", 1, "v");
+
+    assertThatIOException()
+        .isThrownBy(() -> run(name, true, Progress::copying))
+        .withMessageContaining("holds data");
+    assertThat(there.rows(name)).containsExactly("theirs");
+    assertThat(store.schema().table("taken").orElseThrow().schema().mirrorTargets()).isEmpty();
+  }
+
+  @Test
+  void finishingLiftsTheLimitsAndTheMirrorCannotComeBack() throws Exception {
+    TableName name = here.create(table("finished", "maxage=1d"));
+    run(
+        name,
+        false,
+        progress -> {
+          assertThatIOException()
+              .isThrownBy(() -> mirror(name).finish())
+              .withMessageContaining("is running");
+          return false;
+        });
+    assertThatIOException()
+        .isThrownBy(() -> here.admin().modifyColumnFamily(name, family("never").build()))
+        .withMessageContaining("is mirrored");
+    assertThatIOException()
+        .isThrownBy(() -> here.admin().modifyTable(table("finished", "maxage=1d").build()))
+        .withMessageContaining("is mirrored");
+    here.put(name, new Put(toBytes("last")).addColumn(F, Q, Q));
+    long written = System.currentTimeMillis();
+    await()
+        .pollInterval(Duration.ofMillis(1))
+        .until(() -> System.currentTimeMillis() > written + 1);
+
+    mirror(name).finish();
+
+    assertThat(there.rows(name)).containsExactly("last");
+    here.admin().modifyColumnFamily(name, family("never").build());
+    assertThatIOException().isThrownBy(() -> catchUp(name)).withMessageContaining("holds data");
+    there.admin().disableTable(name);
+    there.admin().truncateTable(name, false);
+    assertThatIOException().isThrownBy(() -> catchUp(name)).withMessageContaining("has taken over");
+  }
+}
