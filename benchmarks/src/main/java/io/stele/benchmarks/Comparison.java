@@ -37,7 +37,9 @@ import picocli.CommandLine.ScopeType;
     sortOptions = false,
     subcommands = {
       Capacity.class,
+      Collecting.class,
       Expiry.class,
+      Mirroring.class,
       Scaling.class,
       Services.class,
       Serving.class,

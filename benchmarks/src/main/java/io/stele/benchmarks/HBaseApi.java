@@ -1,11 +1,11 @@
 package io.stele.benchmarks;
 
+import io.stele.compat.Site;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.function.LongFunction;
 import org.apache.hadoop.conf.Configuration;
-import org.apache.hadoop.hbase.HBaseConfiguration;
 import org.apache.hadoop.hbase.TableName;
 import org.apache.hadoop.hbase.client.Admin;
 import org.apache.hadoop.hbase.client.BufferedMutator;
@@ -35,10 +35,7 @@ record HBaseApi(String name, Connection connection) implements Contender {
   }
 
   static Configuration steleConfiguration(Path directory) {
-    Configuration configuration = HBaseConfiguration.create();
-    configuration.set("hbase.client.connection.impl", "io.stele.hbase.SteleConnection");
-    configuration.set("stele.dir", directory.toString());
-    return configuration;
+    return Site.client(Site.embedded(directory));
   }
 
   @Override

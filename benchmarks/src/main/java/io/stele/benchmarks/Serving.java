@@ -1,8 +1,8 @@
 package io.stele.benchmarks;
 
+import io.stele.compat.Checkout;
 import io.stele.compat.Served;
 import java.io.IOException;
-import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -35,17 +35,9 @@ final class Serving implements Callable<Integer> {
 
   /** Starts the checkout's {@code stele serve}, as a user would. */
   static Served start(Path store, String... options) throws IOException, InterruptedException {
-    Path classes =
-        Path.of(
-            URI.create(
-                Serving.class.getProtectionDomain().getCodeSource().getLocation().toString()));
     List<String> words =
         new ArrayList<>(
-            List.of(
-                classes.resolve("../../../shell-scripts/stele").normalize().toString(),
-                "--dir",
-                store.toString(),
-                "serve"));
+            List.of(Checkout.launcher().toString(), "--dir", store.toString(), "serve"));
     words.addAll(List.of(options));
     return new Served(new ProcessBuilder(words));
   }
