@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.apache.hadoop.hbase.Cell;
 import org.apache.hadoop.hbase.client.Result;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -107,5 +108,11 @@ class BenchmarksTest {
     } finally {
       paths.close();
     }
+  }
+
+  @Test
+  @Tag("slow")
+  void theMirrorsCopyIsRead() {
+    assertThat(run("mirror --without-hbase --seconds=0.2")).contains("Lag: the median");
   }
 }
