@@ -206,6 +206,7 @@ abstract class PolicyContract {
     assertThat(side.familyOf(name))
         .returns(2, ColumnFamilyDescriptor::getMaxVersions)
         .returns(HConstants.FOREVER, ColumnFamilyDescriptor::getTimeToLive);
+    side.admin().modifyColumnFamily(name, family("maxversions=2").build());
     assertThat(side.values(name)).containsExactly("v3", "v2");
   }
 

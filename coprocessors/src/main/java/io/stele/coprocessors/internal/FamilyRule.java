@@ -60,14 +60,9 @@ public final class FamilyRule {
     if (given.isEmpty()) {
       return family;
     }
-    // Start-up code may give none of the three. A descriptor that was read back has them all.
-    if (before != null
-        && given.equals(current)
-        && Stream.of(
-                HConstants.VERSIONS,
-                ColumnFamilyDescriptorBuilder.TTL,
-                ColumnFamilyDescriptorBuilder.MIN_VERSIONS)
-            .anyMatch(key -> family.getValue(key) != null)) {
+    // Where the three express the rule, a store lets start-up code give it again, and so must this.
+    boolean repeated = isExpressible(given.get()) && Retention.of(family).equals(unset(family));
+    if (before != null && given.equals(current) && !repeated) {
       requireUnchanged(family, Retention.of(before), given.get());
     }
     ColumnFamilyDescriptorBuilder builder = withoutText(family);
@@ -111,10 +106,14 @@ public final class FamilyRule {
    * three. That is told from a change of one of them only where it differs in more.
    */
   private static boolean leavesTheThreeUnset(ColumnFamilyDescriptor family, Retention shown) {
-    Retention unset = Retention.of(ColumnFamilyDescriptorBuilder.of(family.getName()));
+    Retention unset = unset(family);
     return Retention.of(family).equals(unset)
         && shown.ttlSeconds() != unset.ttlSeconds()
         && shown.versions() != unset.versions();
+  }
+
+  private static Retention unset(ColumnFamilyDescriptor family) {
+    return Retention.of(ColumnFamilyDescriptorBuilder.of(family.getName()));
   }
 
   private static boolean isExpressible(GcRule rule) {
