@@ -40,6 +40,9 @@
     <slf4j.version>1.7.36</slf4j.version>
     <!-- JUnit tags that the build leaves out; the quick profile sets it. -->
     <tests.excluded/>
+    <!-- Only a long run gains from level 4, the optimizing compiler, or from a concurrent collector. -->
+    <jit.level>1</jit.level>
+    <test.jvm>-XX:TieredStopAtLevel=${jit.level} -XX:+UseSerialGC</test.jvm>
     <!-- Modules that are no library turn this on. -->
     <maven.install.skip>false</maven.install.skip>
   </properties>
@@ -179,6 +182,7 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.5.4</version>
           <configuration>
+            <argLine>${test.jvm}</argLine>
             <forkCount>2</forkCount>
             <excludedGroups>${tests.excluded}</excludedGroups>
             <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
@@ -188,6 +192,7 @@
           <artifactId>maven-failsafe-plugin</artifactId>
           <version>3.5.4</version>
           <configuration>
+            <argLine>${test.jvm}</argLine>
             <excludedGroups>${tests.excluded}</excludedGroups>
             <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
           </configuration>
@@ -232,6 +237,19 @@
         <tests.excluded>slow</tests.excluded>
         <assembly.skipAssembly>true</assembly.skipAssembly>
         <maven.javadoc.skip>true</maven.javadoc.skip>
+      </properties>
+    </profile>
+
+    <!-- The long run has the JVM as users have it. -->
+    <profile>
+      <id>long</id>
+      <activation>
+        <property>
+          <name>stele.long</name>
+        </property>
+      </activation>
+      <properties>
+        <test.jvm>-XX:+TieredCompilation</test.jvm>
       </properties>
     </profile>
 

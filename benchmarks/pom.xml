@@ -103,7 +103,7 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
           <!-- For bare LMDB, as in the script. -->
-          <argLine>--add-opens=java.base/java.nio=ALL-UNNAMED --add-opens=java.base/sun.nio.ch=ALL-UNNAMED</argLine>
+          <argLine>--add-opens=java.base/java.nio=ALL-UNNAMED --add-opens=java.base/sun.nio.ch=ALL-UNNAMED ${test.jvm}</argLine>
         </configuration>
       </plugin>
       <plugin>

@@ -96,12 +96,6 @@
 
   <build>
     <plugins>
-      <plugin>
-        <artifactId>maven-surefire-plugin</artifactId>
-        <configuration>
-          <argLine>-XX:TieredStopAtLevel=1</argLine>
-        </configuration>
-      </plugin>
       <!-- The stele command takes these. Those of earlier versions must go. -->
       <plugin>
         <artifactId>maven-clean-plugin</artifactId>

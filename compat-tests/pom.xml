@@ -17,8 +17,6 @@
   <properties>
     <maven.install.skip>true</maven.install.skip>
     <maven.javadoc.skip>true</maven.javadoc.skip>
-    <!-- Only a long run gains from level 4, the optimizing compiler. -->
-    <jit.level>1</jit.level>
   </properties>
 
   <dependencies>
@@ -118,7 +116,7 @@
         <artifactId>maven-failsafe-plugin</artifactId>
         <configuration>
           <!-- HBase's client miscounts rows under setLimit with setBatch, and trips its own assert. -->
-          <argLine>-da:org.apache.hadoop.hbase.client.ClientScanner -XX:TieredStopAtLevel=${jit.level}</argLine>
+          <argLine>-da:org.apache.hadoop.hbase.client.ClientScanner ${test.jvm}</argLine>
           <forkCount>2</forkCount>
           <systemPropertyVariables>
             <stele.version>${project.version}</stele.version>

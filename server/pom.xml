@@ -73,7 +73,7 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
           <!-- HBase's client miscounts rows under setLimit with setBatch, and trips its own assert. -->
-          <argLine>-da:org.apache.hadoop.hbase.client.ClientScanner -XX:TieredStopAtLevel=1</argLine>
+          <argLine>-da:org.apache.hadoop.hbase.client.ClientScanner ${test.jvm}</argLine>
           <dependenciesToScan>io.stele:stele-hbase-adapter:test-jar</dependenciesToScan>
           <includes>
             <include>io/stele/server/*Test.java</include>

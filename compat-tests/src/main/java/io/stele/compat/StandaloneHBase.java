@@ -115,7 +115,8 @@ public final class StandaloneHBase implements AutoCloseable {
     // Tests trade the server's top speed for a quick start. Benchmarks must not.
     arguments.addAll(
         ManagementFactory.getRuntimeMXBean().getInputArguments().stream()
-            .filter(flag -> flag.startsWith("-XX:TieredStopAtLevel"))
+            .filter(
+                flag -> flag.startsWith("-XX:TieredStopAtLevel") || flag.equals("-XX:+UseSerialGC"))
             .toList());
     arguments.addAll(List.of("org.apache.hadoop.hbase.master.HMaster", "start"));
     String classPath = conf + File.pathSeparator + jars;

@@ -102,6 +102,12 @@ final class PeerProgram {
     }
   }
 
+  /** Takes up what background work has freed, and leaves as much as a reserve that was given up. */
+  private void refillDisk() throws IOException {
+    long freed = Files.getFileStore(store.directory()).getUsableSpace() - (4 << 20);
+    Files.write(store.directory().resolveSibling("more"), new byte[(int) Math.max(0, freed)]);
+  }
+
   private void reopen(int times) throws IOException {
     for (int i = 0; i < times; i++) {
       store.close();
@@ -151,6 +157,7 @@ final class PeerProgram {
       case "drop" -> store.schema().dropTable(words[1]);
       case "fill-table" -> fill(words[1]);
       case "fill-disk" -> fillDisk();
+      case "refill-disk" -> refillDisk();
       case "reopen" -> reopen(Integer.parseInt(words[1]));
       case "churn" -> Churn.run(store, Duration.ofSeconds(Long.parseLong(words[1])));
       case "missing-rows" -> {

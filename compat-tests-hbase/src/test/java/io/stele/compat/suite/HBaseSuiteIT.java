@@ -25,7 +25,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /**
  * HBase's own tests, on Stele. {@code -Dsuite=REGEX} picks some by {@code Class.method}, and {@code
- * -Droute} one way to reach it. {@code -Dstele.long} runs every class over RPC too.
+ * -Droute} one way to reach it. {@code -Dstele.long} runs every class on both routes.
  */
 @Tag("slow")
 class HBaseSuiteIT {

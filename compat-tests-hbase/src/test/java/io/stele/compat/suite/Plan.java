@@ -93,11 +93,13 @@ final class Plan {
         resource("/exclusions.txt") + resource("/exclusions-" + route.label() + ".txt"));
   }
 
-  /** Returns the classes to run. Over RPC only the quicker core ones do, unless all are wanted. */
+  /** Returns the core classes, less the slowest over RPC, unless all are wanted. */
   static List<Class<?>> classes(Route route, boolean all) {
-    return all || route == Route.EMBEDDED
+    return all
         ? CLASSES
-        : CORE.stream().filter(type -> !SLOW_WHEN_SERVED.contains(type)).toList();
+        : CORE.stream()
+            .filter(type -> route == Route.EMBEDDED || !SLOW_WHEN_SERVED.contains(type))
+            .toList();
   }
 
   private static String resource(String name) throws IOException {

@@ -38,7 +38,7 @@ final class Sandbox {
     List<String> arguments = new ArrayList<>();
     arguments.addAll(List.of("-ea", "-Xmx2g", "-Djava.security.manager=allow"));
     // Most classes end before the optimizing compiler would pay for itself.
-    arguments.add("-XX:TieredStopAtLevel=1");
+    arguments.addAll(List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"));
     arguments.add("-D" + Route.PROPERTY + "=" + route);
     arguments.addAll(List.of(ClassRun.class.getName(), file.toString(), type.getName()));
     arguments.addAll(tests);
