@@ -7,6 +7,7 @@ import static org.junit.jupiter.params.provider.Arguments.arguments;
 import io.stele.compat.ChildProcess.Outcome;
 import io.stele.compat.programs.Guestbook;
 import io.stele.compat.programs.Setting;
+import io.stele.compat.programs.Tidy;
 import java.io.ByteArrayInputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -213,5 +214,12 @@ class CommandIT {
     assertThat(outcome.err()).startsWith("stele: ").contains(cause).hasLineCount(1);
     assertThat(outcome.out()).isEmpty();
     assertThat(outcome.status()).isNotZero();
+  }
+
+  @Test
+  void filesThatVanishAtExitDoNotStopTheCleaningUp(@TempDir Path work) throws Exception {
+    String scratch =
+        new Launcher(work).output("run", "-cp", Launcher.PROGRAMS, Tidy.class.getName());
+    assertThat(Path.of(scratch)).isAbsolute().doesNotExist();
   }
 }

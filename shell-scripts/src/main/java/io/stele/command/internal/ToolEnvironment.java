@@ -4,15 +4,17 @@ import io.stele.Stele;
 import io.stele.engine.Store;
 import io.stele.server.internal.net.Signpost;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.nio.file.FileVisitResult;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.nio.file.SimpleFileVisitor;
+import java.nio.file.attribute.BasicFileAttributes;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
-import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 
 /**
@@ -103,10 +105,31 @@ final class ToolEnvironment {
 
   /** Deletes only after all shutdown hooks, as one of them may still read the configuration. */
   private void deleteScratchAtExit() {
-    try (Stream<Path> files = Files.walk(scratch)) {
-      files.forEach(file -> file.toFile().deleteOnExit());
-    } catch (IOException | UncheckedIOException e) {
+    try {
+      Files.walkFileTree(scratch, new DeletingAtExit());
+    } catch (IOException e) {
       ConsoleLog.report("Cannot clean up; delete " + scratch + ": " + ConsoleLog.describe(e));
+    }
+  }
+
+  /** A job that has reported its end may still be deleting its own files. */
+  private static final class DeletingAtExit extends SimpleFileVisitor<Path> {
+    @Override
+    public FileVisitResult preVisitDirectory(Path directory, BasicFileAttributes attributes) {
+      return visitFile(directory, attributes);
+    }
+
+    @Override
+    public FileVisitResult visitFile(Path file, BasicFileAttributes attributes) {
+      file.toFile().deleteOnExit();
+      return FileVisitResult.CONTINUE;
+    }
+
+    @Override
+    public FileVisitResult visitFileFailed(Path file, IOException failure) throws IOException {
+      return failure instanceof NoSuchFileException
+          ? FileVisitResult.CONTINUE
+          : super.visitFileFailed(file, failure);
     }
   }
 }
