@@ -1,5 +1,7 @@
 package io.stele.coprocessors.hbase;
 
+import static java.util.Objects.requireNonNull;
+
 import io.stele.coprocessors.RowDeletionPolicy;
 import io.stele.coprocessors.hbase.RowDeletionJob.Rows;
 import io.stele.coprocessors.internal.TableValues;
@@ -7,7 +9,9 @@ import io.stele.engine.TableSchema;
 import io.stele.engine.internal.sweep.Descendant;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.ObjIntConsumer;
 import org.apache.hadoop.hbase.Cell;
 import org.apache.hadoop.hbase.CellUtil;
@@ -62,12 +66,14 @@ final class Deletions {
                   + name
                   + "' is filled by a mirror, which brings its deletions. Finish the mirror first.");
         }
+        Map<String, TableDescriptor> all = new LinkedHashMap<>();
+        admin
+            .listTableDescriptors()
+            .forEach(other -> all.put(other.getTableName().getNameAsString(), other));
         List<Descendant> descendants =
-            Descendant.of(
-                table.name(),
-                admin.listTableDescriptors().stream().map(TableValues::schema).toList());
+            Descendant.of(table.name(), all.values().stream().map(TableValues::schema).toList());
         for (Descendant child : descendants) {
-          Origin.requireOwn(admin.getDescriptor(TableName.valueOf(child.table().name())));
+          Origin.requireOwn(requireNonNull(all.get(child.table().name())));
           if (admin.isTableDisabled(TableName.valueOf(child.table().name()))) {
             throw new DoNotRetryIOException(
                 "Table '%s' is interleaved in '%s', and is disabled. Enable it first."

@@ -62,14 +62,17 @@ final class Link implements Closeable {
     }
   }
 
-  boolean isMarked(TableDescriptor copy) {
+  private Optional<TableDescriptor> marked() throws IOException {
+    return descriptor().filter(this::isMarked);
+  }
+
+  private boolean isMarked(TableDescriptor copy) {
     return source.id().equals(copy.getValue(TableSchema.MIRROR_SOURCE));
   }
 
   /** Returns the checkpoint of a copy that this store has begun. */
   Optional<Checkpoint> checkpoint(Bookmark bookmark) throws IOException {
-    return descriptor()
-        .filter(this::isMarked)
+    return marked()
         .flatMap(copy -> bookmark.saved())
         .filter(saved -> saved.source().equals(source.id()));
   }
@@ -157,12 +160,12 @@ final class Link implements Closeable {
 
   /** Returns the target's table, and throws unless it is still a copy of this one. */
   TableDescriptor copy() throws IOException {
-    return descriptor().filter(this::isMarked).orElseThrow(this::noCopy);
+    return marked().orElseThrow(this::noCopy);
   }
 
   /** Makes the copy a table of its own, and lifts the source's limits. */
   void end() throws IOException {
-    Optional<TableDescriptor> copy = descriptor().filter(this::isMarked);
+    Optional<TableDescriptor> copy = marked();
     if (copy.isPresent()) {
       admin.modifyTable(
           TableDescriptorBuilder.newBuilder(copy.get())

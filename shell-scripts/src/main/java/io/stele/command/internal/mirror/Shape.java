@@ -57,7 +57,7 @@ record Shape(TableSchema schema, String sourceId) {
   }
 
   /** Returns the copy's families that the source lacks. */
-  List<String> strangers(TableDescriptor copy) {
+  private List<String> strangers(TableDescriptor copy) {
     return copy.getColumnFamilyNames().stream()
         .map(Bytes::toString)
         .filter(name -> schema.family(name).isEmpty())
