@@ -6,7 +6,7 @@ import java.util.Optional;
 
 /** Draws a report's ratios as SVG bars, on a logarithmic scale from 1/8 to 64. */
 final class Chart {
-  private static final List<String> COLOURS = List.of("#1f77b4", "#ff7f0e", "#7f7f7f");
+  private static final List<String> COLOURS = List.of("#1f77b4", "#ff7f0e", "#7f7f7f", "#2ca02c");
   private static final int PARITY_X = 460;
   private static final int DOUBLING = 60;
   private static final int BAR = 13;

@@ -29,7 +29,7 @@ import picocli.CommandLine.ScopeType;
 @Command(
     name = "benchmarks/run",
     description =
-        "Compares Stele with standalone HBase, RocksDB and bare LMDB, in Markdown tables.",
+        "Compares Stele with standalone HBase, RocksDB, bare LMDB and a floor, in Markdown tables.",
     sortOptions = false,
     subcommands = {
       Capacity.class,
@@ -76,7 +76,8 @@ public final class Comparison extends BenchmarkCommand {
   private enum Peer {
     HBASE,
     ROCKSDB,
-    LMDB
+    LMDB,
+    FLOOR
   }
 
   @Option(names = "--without", split = ",", description = "Leaves out ${COMPLETION-CANDIDATES}.")
@@ -133,8 +134,12 @@ public final class Comparison extends BenchmarkCommand {
         Contender rocks =
             without.contains(Peer.ROCKSDB) ? null : new Rocks(scratch.path().resolve("rocks"));
         Contender lmdb =
-            without.contains(Peer.LMDB) ? null : new BareLmdb(scratch.path().resolve("lmdb"))) {
-      compare(Stream.of(stele, hbase, rocks, lmdb).filter(Objects::nonNull).toList());
+            without.contains(Peer.LMDB) ? null : new BareLmdb(scratch.path().resolve("lmdb"));
+        Contender floor =
+            without.contains(Peer.FLOOR)
+                ? null
+                : new Floor(scratch.path().resolve("floor"), SampleRows.FORMAT)) {
+      compare(Stream.of(stele, hbase, rocks, lmdb, floor).filter(Objects::nonNull).toList());
     }
     return 0;
   }
@@ -189,7 +194,9 @@ public final class Comparison extends BenchmarkCommand {
       }
     }
     for (Trial trial : trials) {
-      trial.checkWrites();
+      if (trial.contender().readsBack(workload)) {
+        trial.checkWrites();
+      }
       if (workload.hasOwnTable()) {
         trial.contender().drop(workload.table());
       }

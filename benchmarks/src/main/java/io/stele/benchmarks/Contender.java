@@ -4,11 +4,19 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.util.function.LongUnaryOperator;
 
-/** A store under test. All are given the same rows, and survive a kill once a write returns. */
+/**
+ * A store under test. All are given the same rows. All but the {@link Floor} survive a kill once a
+ * write returns.
+ */
 interface Contender extends Closeable {
   String name();
 
   default boolean runs(Workload workload) {
+    return true;
+  }
+
+  /** Returns whether what a workload writes can be read afterwards. */
+  default boolean readsBack(Workload workload) {
     return true;
   }
 

@@ -21,11 +21,9 @@ import org.apache.hadoop.hbase.client.ResultScanner;
 import org.apache.hadoop.hbase.client.Scan;
 import org.apache.hadoop.hbase.client.Table;
 import org.apache.hadoop.hbase.client.TableDescriptorBuilder;
-import org.apache.hadoop.hbase.util.Bytes;
 
 /** Stele or HBase. They differ in their configuration and in nothing else. */
 record HBaseApi(String name, Connection connection, RowFormat format) implements Contender {
-  private static final byte[] COUNT = Bytes.toBytes("count");
 
   static HBaseApi of(String name, Configuration configuration) throws IOException {
     return new HBaseApi(name, ConnectionFactory.createConnection(configuration), SampleRows.FORMAT);
@@ -152,16 +150,13 @@ record HBaseApi(String name, Connection connection, RowFormat format) implements
 
     @Override
     public void update(long id, int column) throws IOException {
-      byte[] value = new byte[SampleRows.VALUE_BYTES];
-      SampleRows.renew(id, column, value, 0);
-      table.put(
-          new Put(SampleRows.key(id))
-              .addColumn(SampleRows.FAMILY, SampleRows.qualifier(column), value));
+      table.put(SampleRows.update(id, column));
     }
 
     @Override
     public long increment(long id, long amount) throws IOException {
-      return table.incrementColumnValue(SampleRows.key(id), SampleRows.FAMILY, COUNT, amount);
+      return table.incrementColumnValue(
+          SampleRows.key(id), SampleRows.FAMILY, SampleRows.COUNT, amount);
     }
 
     @Override

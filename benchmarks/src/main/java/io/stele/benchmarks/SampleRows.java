@@ -28,6 +28,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class SampleRows {
   static final byte[] FAMILY = Bytes.toBytes("f");
+  static final byte[] COUNT = Bytes.toBytes("count");
   static final int KEY_BYTES = 16;
   static final int COLUMNS = 10;
   static final int VALUE_BYTES = 100;
@@ -133,6 +134,13 @@ final class SampleRows {
       write(id, column, firstEdition(id, column), values, column * VALUE_BYTES, VALUE_BYTES);
     }
     return values;
+  }
+
+  /** Returns a put of a new value for a column. */
+  static Put update(long id, int column) {
+    byte[] value = new byte[VALUE_BYTES];
+    renew(id, column, value, 0);
+    return new Put(key(id)).addColumn(FAMILY, QUALIFIERS[column], value);
   }
 
   /** Writes a new value for a column. */

@@ -50,13 +50,16 @@ final class Shapes extends BenchmarkCommand {
     if (scale <= 0 || seconds <= 0 || rounds < 1 || threads < 1) {
       throw misuse("Give a positive scale, time, and numbers of rounds and threads.");
     }
-    out().println("| Shape | Work | Stele, per second | RocksDB, per second | × RocksDB |");
-    out().println("|---|---|---:|---:|---:|");
+    out()
+        .println(
+            "| Shape | Work | Stele, per second | RocksDB, per second | × RocksDB | × floor |");
+    out().println("|---|---|---:|---:|---:|---:|");
     for (Shape shape : shapes) {
       try (Scratch scratch = scratch();
           Contender stele = HBaseApi.stele(scratch.path().resolve("stele"), shape);
-          Contender rocks = new Rocks(scratch.path().resolve("rocks"), shape, Rocks.CACHE_BYTES)) {
-        compare(shape, stele, rocks);
+          Contender rocks = new Rocks(scratch.path().resolve("rocks"), shape, Rocks.CACHE_BYTES);
+          Contender floor = new Floor(scratch.path().resolve("floor"), shape)) {
+        compare(shape, stele, rocks, floor);
       }
     }
     out()
@@ -75,30 +78,38 @@ final class Shapes extends BenchmarkCommand {
     return 0;
   }
 
-  private void compare(Shape shape, Contender stele, Contender rocks)
+  private void compare(Shape shape, Contender stele, Contender rocks, Contender floor)
       throws IOException, ExecutionException, InterruptedException {
     long rows = Math.max(Workload.SCAN_ROWS, Math.round(scale * shape.rows()));
-    if (shape != Shape.FRESH) {
-      stele.fillForReads(Workload.READ_TABLE, rows);
-      rocks.fillForReads(Workload.READ_TABLE, rows);
+    for (Contender contender : List.of(stele, rocks, floor)) {
+      if (!readsItsLoad(shape, contender)) {
+        contender.fillForReads(Workload.READ_TABLE, rows);
+      }
     }
     List<Map<Workload, Double>> ours = new ArrayList<>();
     List<Map<Workload, Double>> theirs = new ArrayList<>();
+    List<Map<Workload, Double>> floors = new ArrayList<>();
     for (int round = 0; round <= rounds; round++) {
       ours.add(round(shape, stele, rows));
       theirs.add(round(shape, rocks, rows));
+      floors.add(round(shape, floor, rows));
     }
     for (Workload work : List.of(Workload.LOAD, Workload.GET, Workload.SCAN)) {
       List<Double> own = measured(ours, work);
       List<Double> other = measured(theirs, work);
       print(
           String.format(Locale.ROOT, "%s, %,d rows", shape.title(), rows),
-          "%s | %s | %s | %s",
+          "%s | %s | %s | %s | %s",
           work.title(),
           Report.rates(own),
           Report.rates(other),
-          Report.ratios(own, other));
+          Report.ratios(own, other),
+          Report.ratios(own, measured(floors, work)));
     }
+  }
+
+  private static boolean readsItsLoad(Shape shape, Contender contender) {
+    return shape == Shape.FRESH && contender.readsBack(Workload.LOAD);
   }
 
   private static List<Double> measured(List<Map<Workload, Double>> rounds, Workload work) {
@@ -112,12 +123,14 @@ final class Shapes extends BenchmarkCommand {
     awaitIdle();
     Trial load = new Trial(contender, LOADED, load(rows));
     rates.put(Workload.LOAD, rows / load.once(threads));
-    if (shape == Shape.FRESH) {
+    if (readsItsLoad(shape, contender)) {
       read(contender, LOADED, rows, rates);
     }
-    load.checkWrites();
+    if (contender.readsBack(Workload.LOAD)) {
+      load.checkWrites();
+    }
     contender.drop(LOADED);
-    if (shape != Shape.FRESH) {
+    if (!readsItsLoad(shape, contender)) {
       awaitIdle();
       read(contender, Workload.READ_TABLE, rows, rates);
     }

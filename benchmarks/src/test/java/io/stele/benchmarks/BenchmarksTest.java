@@ -39,7 +39,7 @@ class BenchmarksTest {
                 + chart
                 + " --rows=200 --seconds=0.02 --rounds=1 --warmup=0.1 --threads=2");
 
-    assertThat(chart).content().contains("× RocksDB", "× bare LMDB");
+    assertThat(chart).content().contains("× RocksDB", "× bare LMDB", "× floor");
     for (Workload workload : Workload.values()) {
       assertThat(report).contains("| " + workload.title() + " | ");
     }
@@ -80,7 +80,7 @@ class BenchmarksTest {
     for (Shape shape : Shape.values()) {
       for (String work : List.of("Load", "Random get", "Scan")) {
         assertThat(report)
-            .containsPattern(shape.title() + ".* \\| " + work + ".*( \\| " + RANGE + "){3}");
+            .containsPattern(shape.title() + ".* \\| " + work + ".*( \\| " + RANGE + "){4}");
       }
     }
   }
