@@ -32,6 +32,8 @@ import javax.crypto.spec.SecretKeySpec;
  * the row deletion policy.
  */
 final class Fixture {
+  static final int RING_ROWS = 53;
+
   /** The time at which the store is written and read. */
   static final long NOW = Instant.parse("2026-03-01T00:00:00Z").toEpochMilli();
 
@@ -54,9 +56,29 @@ final class Fixture {
 
   public static void main(String[] arguments) throws IOException {
     Path directory = Path.of(arguments[0]);
+    if (arguments[0].endsWith("-ring")) {
+      fillRing(directory);
+    } else {
+      fill(directory);
+    }
+    for (String name : List.of("reserve", "leases", "stele.lock")) {
+      Stores.delete(directory.resolve(name));
+    }
+    Runtime.getRuntime().halt(0);
+  }
+
+  /** Leaves the last rows only in the ring, where one of them wraps around the lap's end. */
+  private static void fillRing(Path directory) throws IOException {
+    Store store = Stores.open(directory, options().memtableBytes(32 << 10));
+    for (int row = 0; row < RING_ROWS; row++) {
+      Stores.put(store, "r" + (10 + row), "v" + (10 + row));
+    }
+  }
+
+  private static void fill(Path directory) throws IOException {
     AtomicLong clock = new AtomicLong(NOW);
     Store store = Stele.open(directory, options().clock(clock::get));
-    if (arguments[0].endsWith("-encrypted")) {
+    if (directory.toString().endsWith("-encrypted")) {
       store.maintenance().encrypt("fixture");
     }
     Arrays.stream(Maintenance.Task.values())
@@ -76,10 +98,6 @@ final class Fixture {
     writeWithLagAndReceipt(store, clock, "logged");
     Files.writeString(Path.of(directory + ".txt"), describe(store));
     Files.write(Path.of(directory + ".changes"), changes(store));
-    for (String name : List.of("reserve", "leases", "stele.lock")) {
-      Stores.delete(directory.resolve(name));
-    }
-    Runtime.getRuntime().halt(0);
   }
 
   private static void writeWithLagAndReceipt(Store store, AtomicLong clock, String id)

@@ -110,6 +110,23 @@ class FixtureTest {
     }
   }
 
+  @Test
+  void aStoreThatWasKilledWithRecordsInItsRingHasThem() throws IOException {
+    Path copy = copyOf(STORES.resolve("format-2-ring"));
+    Path withoutRing = Stores.copy(copy, directory.resolve("without"));
+    Files.delete(withoutRing.resolve(Stores.RING));
+
+    try (Store store = Stele.open(copy, Fixture.options());
+        Store drained = Stele.open(withoutRing, Fixture.options())) {
+      assertThat(Stores.dump(store, Stores.T))
+          .isEqualTo(
+              IntStream.range(10, 10 + Fixture.RING_ROWS)
+                  .mapToObj(row -> "r" + row + "=v" + row)
+                  .toList());
+      assertThat(Stores.dump(drained, Stores.T)).hasSizeBetween(1, Fixture.RING_ROWS - 2);
+    }
+  }
+
   private Path copyOf(Path fixture) throws IOException {
     Path copy = directory.resolve("store");
     try (Stream<Path> files = Files.walk(fixture)) {

@@ -6,12 +6,16 @@ import static io.stele.engine.Stores.dump;
 import static io.stele.engine.Stores.files;
 import static io.stele.engine.Stores.put;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.file.StandardOpenOption.READ;
+import static java.nio.file.StandardOpenOption.WRITE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.stele.Stele;
 import io.stele.engine.internal.io.Disk;
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -255,6 +259,58 @@ class LogRingTest {
       assertThat(peer.ask("missing-rows-below 100")).isEqualTo("0");
       assertThat(peer.ask("count")).isEqualTo("103");
     }
+  }
+
+  @Test
+  void aWholeRecordThatADeadWriterNeverPublishedStaysGone() throws IOException {
+    killedBeforeADrain();
+    byte[] records = Files.readAllBytes(directory.resolve("records"));
+    ByteBuffer first = ByteBuffer.wrap(records, 0, records.length / ROWS.size()).slice();
+    Path live = directory.resolve("other");
+    try (Store store = Stores.open(live);
+        Peer peer = Peer.start(live)) {
+      assertThat(peer.ask("hold-writer-lock")).isEqualTo("holding");
+      try (FileChannel ring = FileChannel.open(live.resolve(RING), READ, WRITE)) {
+        ByteBuffer salt = ByteBuffer.allocate(Integer.BYTES);
+        ring.read(salt, 0);
+        first.putInt(Integer.BYTES, first.getInt(Integer.BYTES) ^ salt.getInt(0));
+        ring.write(first, FIRST_RECORD);
+      }
+      assertThat(peer.kill()).isEmpty();
+      Stores.copy(live, directory.resolve("before"));
+
+      // It takes the lock over, and logs nothing.
+      store.write(new Batch());
+      assertThat(dump(store, T)).isEmpty();
+      Stores.copy(live, directory.resolve("after"));
+    }
+    try (Store before = Stele.open(directory.resolve("before"));
+        Store after = Stele.open(directory.resolve("after"))) {
+      assertThat(dump(before, T)).containsExactly("a=1");
+      assertThat(dump(after, T)).isEmpty();
+    }
+  }
+
+  @Test
+  void aSealedSegmentGivesBackTheSpaceThatWasSetAside() throws Exception {
+    Path live = directory.resolve("live");
+    try (Store store = Stores.open(live)) {
+      put(store, "a", "1");
+      put(store, "b", "2");
+      // The link keeps the segment past its flush.
+      Path link = Files.createLink(directory.resolve("link"), segment(live));
+      assertThat(bytesOnDisk(link)).isGreaterThanOrEqualTo(1 << 20);
+
+      store.maintenance().flush();
+      assertThat(bytesOnDisk(link)).isLessThan(128 << 10);
+    }
+  }
+
+  private static long bytesOnDisk(Path file) throws IOException, InterruptedException {
+    Process du = new ProcessBuilder("du", "-k", file.toString()).start();
+    String line = new String(du.getInputStream().readAllBytes(), ISO_8859_1);
+    assertThat(du.waitFor()).isZero();
+    return Long.parseLong(line.substring(0, line.indexOf('\t'))) << 10;
   }
 
   @Test
