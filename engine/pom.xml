@@ -39,11 +39,6 @@
       <scope>runtime</scope>
     </dependency>
     <dependency>
-      <groupId>at.yawk.lz4</groupId>
-      <artifactId>lz4-java</artifactId>
-      <version>1.14.1</version>
-    </dependency>
-    <dependency>
       <groupId>io.airlift</groupId>
       <artifactId>aircompressor</artifactId>
       <version>2.0.3</version>
@@ -96,7 +91,6 @@
                   <excludes>
                     <exclude>**/module-info.class</exclude>
                     <exclude>**/*.dll</exclude>
-                    <exclude>**/liblz4-java.*</exclude>
                     <exclude>META-INF/MANIFEST.MF</exclude>
                   </excludes>
                 </filter>
@@ -112,11 +106,12 @@
                   <artifact>io.airlift:aircompressor</artifact>
                   <includes>
                     <include>io/airlift/compress/*.class</include>
+                    <include>io/airlift/compress/lz4/*</include>
                     <include>io/airlift/compress/zstd/*</include>
                   </includes>
                   <excludes>
-                    <exclude>**/ZstdCodec.class</exclude>
-                    <exclude>**/ZstdHadoop*</exclude>
+                    <exclude>**/*Codec.class</exclude>
+                    <exclude>**/*Hadoop*</exclude>
                   </excludes>
                 </filter>
               </filters>
@@ -144,10 +139,6 @@
                 <relocation>
                   <pattern>jnr.x86asm</pattern>
                   <shadedPattern>io.stele.shaded.jnr.x86asm</shadedPattern>
-                </relocation>
-                <relocation>
-                  <pattern>net.jpountz</pattern>
-                  <shadedPattern>io.stele.shaded.net.jpountz</shadedPattern>
                 </relocation>
                 <relocation>
                   <pattern>org.lmdbjava</pattern>

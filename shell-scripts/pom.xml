@@ -40,10 +40,6 @@
           <artifactId>*</artifactId>
         </exclusion>
         <exclusion>
-          <groupId>at.yawk.lz4</groupId>
-          <artifactId>*</artifactId>
-        </exclusion>
-        <exclusion>
           <groupId>io.airlift</groupId>
           <artifactId>*</artifactId>
         </exclusion>

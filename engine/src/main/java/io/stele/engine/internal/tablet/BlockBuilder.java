@@ -1,5 +1,6 @@
 package io.stele.engine.internal.tablet;
 
+import io.airlift.compress.Compressor;
 import io.stele.engine.internal.cell.CellCodec;
 import io.stele.engine.internal.cell.EncodedRow;
 import io.stele.engine.internal.cell.StoredCell;
@@ -41,10 +42,12 @@ final class BlockBuilder {
 
   private final @Nullable AesGcm seal;
   private final Codec compression;
+  private final Compressor compressor;
   private final int factor;
 
   BlockBuilder(Tier tier, int salt, @Nullable AesGcm seal) {
     compression = Codec.of(tier);
+    compressor = compression.newCompressor();
     factor = tier == Tier.COLD ? COLD_FACTOR : 1;
     this.seal = seal;
     this.salt = salt;
@@ -123,7 +126,10 @@ final class BlockBuilder {
       untriedLeft--;
       return raw.size();
     }
-    int size = compression.compress(raw, compressed);
+    compressed.clear();
+    compressed.skip(compressor.maxCompressedLength(raw.size()));
+    int size =
+        compressor.compress(raw.array(), 0, raw.size(), compressed.array(), 0, compressed.size());
     if (size < raw.size() - raw.size() / 8) {
       untriedNext = 0;
       return size;

@@ -15,7 +15,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
-import net.jpountz.lz4.LZ4Exception;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -126,7 +125,6 @@ public final class Salvage implements Closeable {
       return block == null || block.allCells().isEmpty() ? null : block;
     } catch (IndexOutOfBoundsException
         | IllegalArgumentException
-        | LZ4Exception
         | MalformedInputException senseless) {
       return null;
     }
