@@ -39,6 +39,11 @@ class PlainRowsTest {
       List.of(
           Family.named("all"),
           Family.named("one").withRule(new GcRule.MaxVersions(1)),
+          Family.named("three").withRule(new GcRule.MaxVersions(3)),
+          Family.named("ordered").withRule(new GcRule.MaxVersions(3)).withWriteOrder(true),
+          Family.named("newest-stays")
+              .withRule(
+                  new GcRule.Intersection(new GcRule.MaxVersions(1), new GcRule.MaxAge(9 * HOUR))),
           Family.named("aged").withRule(new GcRule.MaxAge(10 * HOUR)));
 
   @TempDir(factory = InMemory.class)
@@ -92,6 +97,7 @@ class PlainRowsTest {
             List.of(
                 new Read(),
                 new Read().raw(true),
+                new Read().versions(2),
                 new Read().reversed(true).timeRange(from, from + 5 * HOUR))) {
           assertThat(read(store, WHOLE, read)).isEqualTo(read(store, BY_CELL, read));
         }
@@ -101,6 +107,27 @@ class PlainRowsTest {
     }
     assertThat(plainRows).isGreaterThan(1000);
     assertThat(otherRows).isGreaterThan(1000);
+  }
+
+  @Test
+  void versionsThatOneWriteBringsAreAPlainRowIfAllShow() throws IOException {
+    try (Store store = Stores.open(directory)) {
+      Batch batch = new Batch();
+      for (String column : List.of("a", "b")) {
+        for (long timestamp = 3; timestamp > 0; timestamp--) {
+          batch.put(T, bytes("r"), F, bytes(column), timestamp, bytes(column + timestamp));
+        }
+      }
+      store.write(batch);
+      for (int flushes = 0; flushes < 2; flushes++) {
+        try (View view = store.view()) {
+          assertThat(view.cursor(T, F, new Read()).plainRow().cells()).isEqualTo(6);
+          assertThat(view.cursor(T, F, new Read().versions(2)).plainRow()).isNull();
+          assertThat(Stores.dump(view, T, new Read().versions(1))).containsExactly("r=a3", "r=b3");
+        }
+        store.maintenance().flush();
+      }
+    }
   }
 
   @Test
@@ -172,10 +199,15 @@ class PlainRowsTest {
     long timestamp = clock.get() - random.nextLong(8 * HOUR);
     int columns = random.nextInt(20) == 0 ? 100 : 1 + random.nextInt(6);
     boolean odd = random.nextInt(4) == 0;
+    boolean versioned = random.nextInt(3) == 0;
     List<Edit> edits = new ArrayList<>();
     for (int i = 0, column = 100; i < columns; i++) {
-      column += odd ? random.nextInt(4) - 1 : 1 + random.nextInt(2);
-      timestamp += random.nextInt(8) == 0 ? random.nextLong(2 * HOUR) - HOUR : 0;
+      if (versioned && random.nextBoolean()) {
+        timestamp -= random.nextInt(10) == 0 ? 0 : random.nextLong(HOUR);
+      } else {
+        column += odd ? random.nextInt(4) - 1 : 1 + random.nextInt(2);
+        timestamp += random.nextInt(8) == 0 ? random.nextLong(2 * HOUR) - HOUR : 0;
+      }
       CellKind kind = odd && random.nextInt(6) == 0 ? CellKind.DELETE_COLUMN : CellKind.PUT;
       byte[] value =
           new byte[kind == CellKind.PUT ? random.nextInt(random.nextInt(50) == 0 ? 9000 : 100) : 0];

@@ -29,6 +29,7 @@ public final class EncodedRow implements PlainRow {
   private long minTimestamp;
   private long maxTimestamp;
   private int cells;
+  private int versions = 1;
   private int bytes;
 
   // The current cell, and where the next starts.
@@ -67,7 +68,7 @@ public final class EncodedRow implements PlainRow {
       }
       int length = in.count();
       int at = in.skip(length);
-      if (!sortsBefore(data, lastOffset, lastLength, at, length)) {
+      if (compare(data, lastOffset, lastLength, at, length) >= 0) {
         return -1;
       }
       lastOffset = at;
@@ -93,14 +94,13 @@ public final class EncodedRow implements PlainRow {
   }
 
   /** Compares two qualifiers. A length of -1 stands for none, which comes first. */
-  private static boolean sortsBefore(byte[] data, int a, int aLength, int b, int bLength) {
+  private static int compare(byte[] data, int a, int aLength, int b, int bLength) {
     if (aLength < 0) {
-      return true;
+      return -1;
     }
     int order =
         Long.compareUnsigned(Decoder.head(data, a, aLength), Decoder.head(data, b, bLength));
-    return (order != 0 ? order : Arrays.compareUnsigned(data, a, a + aLength, data, b, b + bLength))
-        < 0;
+    return order != 0 ? order : Arrays.compareUnsigned(data, a, a + aLength, data, b, b + bLength);
   }
 
   private boolean summarize(int offset, long baseTimestamp, long baseSequence) {
@@ -112,7 +112,9 @@ public final class EncodedRow implements PlainRow {
     int lastLength = -1;
     int count = 0;
     int sum = 0;
+    int inColumn = 0;
     for (; in.position() < end; count++) {
+      long timeBefore = time;
       int head = in.u8();
       if ((head & ~(NEW_TIMESTAMP | NEW_SEQUENCE)) != PUT) {
         return false;
@@ -132,7 +134,12 @@ public final class EncodedRow implements PlainRow {
       }
       int length = in.count();
       int at = in.skip(length);
-      if (!sortsBefore(data, lastOffset, lastLength, at, length)) {
+      int order = compare(data, lastOffset, lastLength, at, length);
+      if (order < 0) {
+        inColumn = 1;
+      } else if (order == 0 && time < timeBefore) {
+        versions = Math.max(versions, ++inColumn);
+      } else {
         return false;
       }
       lastOffset = at;
@@ -156,6 +163,11 @@ public final class EncodedRow implements PlainRow {
 
   public long maxTimestamp() {
     return maxTimestamp;
+  }
+
+  /** Returns the most versions that one of its columns has. */
+  public int versions() {
+    return versions;
   }
 
   public long firstSequence() {

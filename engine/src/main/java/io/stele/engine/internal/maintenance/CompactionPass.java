@@ -126,6 +126,7 @@ final class CompactionPass {
     long oldestKept = family.rule().oldestKept(0);
     if (plain == null
         || now - plain.minTimestamp() > oldestKept
+        || family.rule().oldestKept(plain.versions() - 1) != oldestKept
         || (major && !plain.hasOneSequence())) {
       return false;
     }

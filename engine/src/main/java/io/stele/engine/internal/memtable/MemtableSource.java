@@ -95,9 +95,12 @@ public final class MemtableSource extends CellSource {
   public void nextColumn() {
     if (plain == null) {
       moveTo(null);
-    } else {
-      nextCell();
+      return;
     }
+    StoredCell column = requireNonNull(cell);
+    do {
+      nextCell();
+    } while (cell != null && cell.sameColumn(column));
   }
 
   /**
@@ -109,7 +112,7 @@ public final class MemtableSource extends CellSource {
     StoredCell from = requireNonNull(cell);
     if (plain != null) {
       if (from.sequence() < sequence) {
-        nextCell();
+        nextColumn();
       }
       return;
     }

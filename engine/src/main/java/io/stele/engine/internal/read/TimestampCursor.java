@@ -32,7 +32,10 @@ final class TimestampCursor extends LiveCursor {
 
   @Override
   boolean showsAll(EncodedRow plain) {
-    return showsNewestBetween(plain.minTimestamp(), plain.maxTimestamp());
+    return showsNewestBetween(plain.minTimestamp(), plain.maxTimestamp())
+        && (plain.versions() == 1
+            || (plain.versions() <= versions
+                && !family.rule().isGarbage(plain.versions() - 1, now - plain.minTimestamp())));
   }
 
   /** Returns whether a column's newest put shows, whichever of these timestamps it has. */

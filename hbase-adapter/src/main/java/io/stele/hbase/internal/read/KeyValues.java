@@ -87,7 +87,7 @@ final class KeyValues {
     int valueLength = cell.valueLength();
     // Filled by hand, since KeyValue's constructors would need the parts copied out first.
     byte[] kv = new byte[frame(family, row) + qualifierLength + valueLength];
-    int qualifier = putRowAndFamily(kv, row, family.bytes());
+    int qualifier = putRowAndFamily(kv, 0, row, family.bytes());
     cell.copyQualifier(kv, qualifier);
     int value =
         endKey(
@@ -106,16 +106,20 @@ final class KeyValues {
     return (long) plain.cells() * frame(family, row) + plain.bytes();
   }
 
-  /** Copies a plain row into one array. */
+  /**
+   * Copies a plain row into one array. Each cell follows its length, as in a cell block of HBase's
+   * RPC, so a server sends the array as it is.
+   */
   static Cell[] copyAll(FamilyLayout family, byte[] row, PlainRow plain) {
     Cell[] cells = new Cell[plain.cells()];
-    byte[] all = new byte[(int) length(family, row, plain)];
-    int qualifier = putRowAndFamily(all, row, family.bytes());
-    for (int start = 0, i = 0; plain.next(); i++) {
-      if (start > 0) {
+    byte[] all = new byte[(int) length(family, row, plain) + cells.length * Integer.BYTES];
+    int first = Integer.BYTES;
+    int qualifier = putRowAndFamily(all, first, row, family.bytes()) - first;
+    for (int start = first, i = 0; plain.next(); i++) {
+      if (i > 0) {
         // A few words cost less than a call. What the last one writes too much is written over.
         for (int at = KeyValue.ROW_OFFSET; at < qualifier; at += Long.BYTES) {
-          WORD.set(all, start + at, (long) WORD.get(all, at));
+          WORD.set(all, start + at, (long) WORD.get(all, first + at));
         }
       }
       plain.copyQualifier(all, start + qualifier);
@@ -130,7 +134,8 @@ final class KeyValues {
       plain.copyValue(all, value);
       int end = value + plain.valueLength();
       cells[i] = new Checked(all, start, start + qualifier, value, end);
-      start = end;
+      INT.set(all, start - Integer.BYTES, end - start);
+      start = end + Integer.BYTES;
     }
     return cells;
   }
@@ -149,9 +154,9 @@ final class KeyValues {
     return KeyValue.KEYVALUE_INFRASTRUCTURE_SIZE + KEY_FRAME + row.length + family.bytes().length;
   }
 
-  /** Writes them for a KeyValue at the array's start, and returns where its qualifier goes. */
-  private static int putRowAndFamily(byte[] kv, byte[] row, byte[] family) {
-    int at = Bytes.putShort(kv, KeyValue.ROW_OFFSET, (short) row.length);
+  /** Writes them for a KeyValue that starts at an offset, and returns where its qualifier goes. */
+  private static int putRowAndFamily(byte[] kv, int start, byte[] row, byte[] family) {
+    int at = Bytes.putShort(kv, start + KeyValue.ROW_OFFSET, (short) row.length);
     at = Bytes.putBytes(kv, at, row, 0, row.length);
     kv[at++] = (byte) family.length;
     for (byte letter : family) {

@@ -57,6 +57,11 @@ public final class Frames {
     private void writeCells(ByteBuf frame) throws IOException {
       ByteBufOutputStream out = new ByteBufOutputStream(frame);
       for (Cell[] result : cells) {
+        byte[] block = asCellBlock(result);
+        if (block != null) {
+          frame.writeBytes(block);
+          continue;
+        }
         for (Cell cell : result) {
           if (cell instanceof KeyValue whole && (tags || whole.getTagsLength() == 0)) {
             int length = whole.getLength();
@@ -68,6 +73,25 @@ public final class Frames {
         }
       }
     }
+  }
+
+  /** Returns the array of a result's cells if it is just their block, as that of a plain row is. */
+  @SuppressWarnings("ReferenceEquality")
+  private static byte @Nullable [] asCellBlock(Cell[] cells) {
+    byte[] array = null;
+    int end = 0;
+    for (Cell cell : cells) {
+      if (!(cell instanceof KeyValue whole)
+          || (array != null && whole.getBuffer() != array)
+          || whole.getOffset() != end + Integer.BYTES
+          || Bytes.toInt(whole.getBuffer(), end) != whole.getLength()
+          || whole.getTagsLength() > 0) {
+        return null;
+      }
+      array = whole.getBuffer();
+      end = whole.getOffset() + whole.getLength();
+    }
+    return array != null && end == array.length ? array : null;
   }
 
   static Response response(int callId, Message message, List<Cell[]> cells, boolean tags)
