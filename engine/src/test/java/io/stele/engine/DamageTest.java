@@ -23,9 +23,10 @@ import java.util.List;
 import java.util.Random;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class DamageTest {
   @TempDir Path directory;
@@ -185,17 +186,24 @@ class DamageTest {
     }
   }
 
-  @Test
-  void aFileThatIsCutWhileMappedGivesAnErrorAndNoCrash() throws IOException {
+  @ParameterizedTest(name = "in the Bloom filter: {0}")
+  @ValueSource(booleans = {true, false})
+  void aFileThatIsCutWhileMappedGivesAnErrorAndNoCrash(boolean inFilter) throws IOException {
     fill();
     Path file = files(directory.resolve("tablets")).get(0);
     String get = "get " + "row".repeat(70) + 150;
     try (Peer peer = Peer.start(directory)) {
       // Often enough that the code is compiled, in which the JVM reports a fault late.
-      Stream.generate(() -> get).limit(3000).forEach(peer::send);
-      assertThat(Stream.generate(peer::nextLine).limit(3000).map(String::length)).containsOnly(702);
+      for (int i = 0; i < 3000; i++) {
+        assertThat(peer.ask(get)).hasSize(702);
+        if (inFilter) {
+          // A file that has all rows that are asked for does without its filter.
+          assertThat(peer.ask(get + "-absent")).isEqualTo("[]");
+        }
+      }
       cut(file, 0);
-      assertThat(peer.ask(get))
+      // The cache has that row's block, but not the other's.
+      assertThat(peer.ask(inFilter ? get : "get " + "row".repeat(70) + 110))
           .startsWith("DamagedStoreException")
           .contains(file.toString(), "rows from 'rowrow");
       assertThat(peer.ask("dump")).startsWith("DamagedStoreException");

@@ -119,10 +119,10 @@ public final class LiveState {
     checkOpen();
     StoreState seen = state;
     long end = page.logEnd();
-    if (end <= applied && isCurrent(seen) && seen.pinned().retain()) {
-      return new StoreView(this, seen, end, time);
-    }
-    return levelView(time);
+    int stripe = end <= applied && isCurrent(seen) ? seen.pinned().retain() : PinnedCatalog.RETIRED;
+    return stripe == PinnedCatalog.RETIRED
+        ? levelView(time)
+        : new StoreView(this, seen, stripe, end, time);
   }
 
   /**
@@ -131,8 +131,8 @@ public final class LiveState {
    */
   public synchronized StoreView filesView() throws IOException {
     PinnedCatalog pinned = catchUp().pinned();
-    pinned.retain();
-    return new StoreView(this, new StoreState(pinned, List.of()), pinned.catalog.floor(), now());
+    StoreState filesOnly = new StoreState(pinned, List.of());
+    return new StoreView(this, filesOnly, pinned.retain(), pinned.catalog.floor(), now());
   }
 
   /** Pins the store as it is now, with even a segment that is still empty among its memtables. */
@@ -142,9 +142,8 @@ public final class LiveState {
 
   private synchronized StoreView levelView(long time) throws IOException {
     StoreState current = catchUp();
-    // This object's own reference goes only under this monitor, so this cannot fail.
-    current.pinned().retain();
-    return new StoreView(this, current, applied, time);
+    // The catalog is retired only under this monitor, so this cannot fail.
+    return new StoreView(this, current, current.pinned().retain(), applied, time);
   }
 
   /** Returns the latest catalog, without keeping its files on disk. */
@@ -325,7 +324,7 @@ public final class LiveState {
     state = new StoreState(pinned, kept.isEmpty() ? List.of(new Memtable(floor)) : kept);
     // After the state, so that no reader takes the old memtables to reach this far.
     applied = Math.max(applied, floor);
-    old.pinned().release();
+    old.pinned().retire();
     segments.releaseBelow(floor);
   }
 }

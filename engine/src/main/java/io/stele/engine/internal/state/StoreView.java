@@ -33,6 +33,7 @@ public final class StoreView implements View {
 
   private final LiveState liveState;
   private final StoreState state;
+  private final int stripe;
   private final long end;
   private final long time;
   private final AtomicBoolean closed = new AtomicBoolean();
@@ -40,8 +41,9 @@ public final class StoreView implements View {
   private boolean counted = true;
   private TimestampAssigner.@Nullable Attempt timestamps;
 
-  /** Takes over one reference to the state's catalog. */
-  StoreView(LiveState liveState, StoreState state, long end, long time) {
+  /** Takes over one reference to the state's catalog, in a stripe. */
+  StoreView(LiveState liveState, StoreState state, int stripe, long end, long time) {
+    this.stripe = stripe;
     this.liveState = liveState;
     this.state = state;
     this.end = end;
@@ -196,7 +198,7 @@ public final class StoreView implements View {
   @Override
   public void close() {
     if (closed.compareAndSet(false, true)) {
-      state.pinned().release();
+      state.pinned().release(stripe);
     }
   }
 

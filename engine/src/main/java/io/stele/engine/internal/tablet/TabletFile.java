@@ -29,6 +29,9 @@ public final class TabletFile {
   /** A search of the tree takes as long as reading the index keys of about so many bytes. */
   private static final int BYTES_PER_SEARCH = 16 << 10;
 
+  /** After so many hits in a row, the Bloom filter would likely cost more than it saves. */
+  private static final int HITS_TO_SKIP_FILTER = 64;
+
   static final int PAGE_BYTES = 4 << 10;
 
   private final FileInfo info;
@@ -43,6 +46,9 @@ public final class TabletFile {
 
   /** Those since the cache last got the file's {@link HeadIndex}. A lost update does no harm. */
   private int searches;
+
+  /** Gets that have found their row since one did not. A lost update does no harm. */
+  private int hitsInARow;
 
   @FunctionalInterface
   private interface Access<T> {
@@ -70,13 +76,30 @@ public final class TabletFile {
   /** Opens one row, or returns null if the file does not have it. */
   public @Nullable CellSource openRow(Section section, RowKey row) throws IOException {
     RowKey key = section.isWhole() ? row : new RowKey(section.key(row.bytes()));
-    if (!info.bounds().contains(key.bytes())
-        || !requireNonNull(access((mapped, lane) -> mapped.mayContain(lane, key)))) {
+    if (!info.bounds().contains(key.bytes())) {
       return null;
+    }
+    if (hitsInARow < HITS_TO_SKIP_FILTER) {
+      if (!requireNonNull(access((mapped, lane) -> mapped.mayContain(lane, key)))) {
+        noteMiss();
+        return null;
+      }
+      hitsInARow++;
     }
     CellSource source =
         openRange(section, new RowRange(row.bytes(), Read.after(row.bytes())), false, true);
-    return source.row() == null ? null : source;
+    if (source.row() == null) {
+      noteMiss();
+      return null;
+    }
+    return source;
+  }
+
+  private void noteMiss() {
+    // Without a needless store, which would take the cache line from all other readers.
+    if (hitsInARow != 0) {
+      hitsInARow = 0;
+    }
   }
 
   /** Returns about how much of the file a range of keys takes; 0 only if it has none of them. */
