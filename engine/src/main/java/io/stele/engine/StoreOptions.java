@@ -14,7 +14,7 @@ public final class StoreOptions {
   private static final long LARGEST_BUDGET = 1L << 40;
 
   private long memtableBudget = Math.min(LARGEST_BUDGET, Runtime.getRuntime().maxMemory() / 16);
-  private long memtableBytes = Math.min(64 * MIB, memtableBudget);
+  private long memtableBytes = Math.min(128 * MIB, memtableBudget);
   private Duration memtableAge = Duration.ofMinutes(10);
   private long cacheBytes = Math.min(1024 * MIB, Runtime.getRuntime().maxMemory() / 8);
   private long tabletBytes = 512 * MIB;

@@ -125,6 +125,27 @@ class FailingDiskTest {
   }
 
   @Test
+  void aFlushDoesNotPassForDoneWhenItsCatalogIsNotDurable() throws IOException {
+    try (Store store = Stores.open(directory)) {
+      Path root = store.directory();
+      Disk.Tap failing =
+          (access, path) -> {
+            if (access == Disk.Access.SYNC
+                && (path.equals(root) || path.toString().endsWith(".log"))) {
+              throw new IOException("Input/output error");
+            }
+          };
+      try (Tapped unused = new Tapped(directory, failing)) {
+        Stores.put(store, "a", "1");
+        assertThatThrownBy(store.maintenance()::flush).isInstanceOf(StoreException.class);
+      }
+
+      assertThatThrownBy(store.maintenance()::flush).hasMessageContaining("fsync");
+      assertThatThrownBy(store::close).hasMessageContaining("fsync");
+    }
+  }
+
+  @Test
   void aFailedFsyncStopsWritesButNotReadsUntilTheStoreIsReopened() throws IOException {
     Store store = Stores.open(directory);
     Path segment = files(store.directory().resolve("log")).get(0);

@@ -12,6 +12,7 @@ import io.stele.engine.Script.Step;
 import io.stele.engine.VolatileDisk.Fate;
 import io.stele.engine.internal.io.Disk;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -234,6 +235,34 @@ class PowerCutTest {
     assertThatThrownBy(() -> cutEverywhere(3))
         .isInstanceOf(AssertionError.class)
         .hasMessageContaining("seed ");
+  }
+
+  /** Another process may have renamed that catalog, and not yet fsynced its directory. */
+  @Test
+  void aFlushSparesItsLogTheFsyncAndTheNextOneCoversTheCatalog() throws IOException {
+    Thread self = Thread.currentThread();
+    Set<String> own = new ConcurrentSkipListSet<>();
+    Path root = Files.createDirectory(directory.resolve("store"));
+    try (Store store = Stores.open(root)) {
+      Path flushed = Stores.files(root.toRealPath().resolve("log")).get(0);
+      Disk.Tap tap =
+          (access, path) -> {
+            if (access == Disk.Access.SYNC) {
+              String site = path.equals(flushed) ? "the flushed log" : site(path);
+              (self.equals(Thread.currentThread()) ? own : sites).add(site);
+            }
+          };
+      try (Tapped unused = new Tapped(root, tap)) {
+        Stores.put(store, "a", "1");
+        store.maintenance().flush();
+        assertThat(own).doesNotContain("the flushed log");
+
+        store.write(Stores.durablePut("b"));
+        sites.addAll(own);
+        // The fsync of each second may have come first.
+        assertThat(sites).containsAnyOf("LogSync store", "the flushed log");
+      }
+    }
   }
 
   @Test

@@ -86,9 +86,12 @@ public final class Flusher {
     this.compactor = compactor;
   }
 
-  /** Moves all writes so far into files. */
+  /** Moves all writes so far into files, where they survive a power loss. */
   public void flush() throws IOException {
-    flushTo(barrier.roll());
+    long end = barrier.roll();
+    flushTo(end);
+    // Another flush may have raised the floor, in a catalog that is not durable.
+    sync.syncTo(end);
   }
 
   /** Flushes until the replay floor has reached the start of a segment. */
@@ -192,6 +195,7 @@ public final class Flusher {
     try {
       WriteBarrier.Cut cut = barrier.cut();
       flushPast(cut.position() - 1, cut.position(), lock::beat);
+      sync.syncTo(cut.position());
       return new Frozen(cut, liveState.filesView());
     } finally {
       lock.unlock();
@@ -264,10 +268,12 @@ public final class Flusher {
     }
   }
 
-  /** Adds runs, oldest first, and raises the floor past them, unless the store has changed. */
+  /**
+   * Adds runs, oldest first, and raises the floor past them, unless the store has changed. Their
+   * log is not fsynced: under heavy writing, much of it is then deleted before it reaches the disk.
+   */
   private void install(StoreView view, List<Run> runs, PendingFiles output) throws IOException {
     sync.checkHealthy();
-    sync.syncTo(runs.get(runs.size() - 1).age.order());
     // The segment at the floor may be empty, and must exist after a power loss all the same.
     sync.syncDirectory();
     output.install(

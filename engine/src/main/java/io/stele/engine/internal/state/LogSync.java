@@ -55,7 +55,11 @@ public final class LogSync {
     try {
       // Space that was set aside is not always enough, as under an overlay of Btrfs.
       reserve.spendOn(log::drain);
-      sync(liveState.latest().memtables(), synced);
+      List<Memtable> unflushed = liveState.latest().memtables();
+      if (synced < unflushed.get(0).start()) {
+        syncFlushed();
+      }
+      sync(unflushed, synced);
     } finally {
       // An fsync is worth nothing if the file is no longer the store's.
       health.check();
@@ -70,6 +74,11 @@ public final class LogSync {
    */
   public void checkHealthy() throws IOException {
     health.checkWritable();
+  }
+
+  /** A flush's files are fsynced, but the catalog that names them may only just be renamed. */
+  private void syncFlushed() throws IOException {
+    health.sync(health.directory());
   }
 
   private void sync(List<Memtable> segments, long synced) throws IOException {
@@ -87,10 +96,10 @@ public final class LogSync {
     try {
       health.sync(path);
     } catch (FileSystemException notOpened) {
-      // A flush fsyncs a segment before it deletes it.
       if (start >= liveState.catalog().floor()) {
         throw notOpened;
       }
+      syncFlushed();
     }
   }
 }
