@@ -75,7 +75,8 @@ final class Floor implements Contender {
   @Override
   public void drop(String table) throws IOException {
     Table dropped = requireNonNull(tables.remove(table));
-    try (FloorRows unused = dropped.rows) {
+    FloorRows rows = dropped.rows;
+    try (rows) {
       dropped.log.close();
     }
   }

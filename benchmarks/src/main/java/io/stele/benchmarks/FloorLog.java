@@ -45,8 +45,8 @@ final class FloorLog implements Closeable {
       record.put(cell.getValueArray(), cell.getValueOffset(), cell.getValueLength());
     }
     CRC32C crc = new CRC32C();
-    crc.update(record.array(), 0, record.position());
-    record.putInt((int) crc.getValue()).flip();
+    crc.update(record.flip());
+    record.limit(record.capacity()).putInt((int) crc.getValue()).flip();
     synchronized (this) {
       if (piece.remaining() < record.remaining()) {
         drain();
