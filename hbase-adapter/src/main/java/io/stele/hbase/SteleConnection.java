@@ -14,6 +14,7 @@ import java.io.UncheckedIOException;
 import java.util.Map;
 import java.util.concurrent.ExecutorService;
 import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.hbase.HConstants;
 import org.apache.hadoop.hbase.ServerName;
 import org.apache.hadoop.hbase.TableName;
 import org.apache.hadoop.hbase.client.Admin;
@@ -48,6 +49,10 @@ public final class SteleConnection extends SteleClusterConnection {
       throws IOException {
     this(open(configuration), user);
     AsyncKeys.addRegistry(configuration, ClientRelease.ASYNC_REGISTRY);
+    // Caches of connections, such as hbase-spark's, look at this key and not at the directory.
+    if (AsyncKeys.namesStele(configuration)) {
+      configuration.setIfUnset(HConstants.HBASE_CLIENT_INSTANCE_ID, "${stele.dir}");
+    }
   }
 
   /** The constructor that HBase 2.6 looks for. */

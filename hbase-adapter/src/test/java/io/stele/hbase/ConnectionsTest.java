@@ -31,6 +31,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class ConnectionsTest {
   private static final String CONNECTION = "hbase.client.connection.impl";
   private static final String ASYNC_CONNECTION = "hbase.client.async.connection.impl";
+  private static final String INSTANCE = "hbase.client.instance.id";
   private static final String REGISTRY = "hbase.client.registry.impl";
   private static final TableName T = TableName.valueOf("t");
   private static final byte[] F = toBytes("f");
@@ -44,6 +45,16 @@ class ConnectionsTest {
   }
 
   @Test
+  void aCopyForAnotherStoreHasAnotherInstanceId() throws IOException {
+    ConnectionFactory.createConnection(conf).close();
+    Configuration copy = new Configuration(conf);
+    copy.set("stele.dir", "other");
+
+    assertThat(conf.get(INSTANCE)).isEqualTo(conf.get("stele.dir"));
+    assertThat(copy.get(INSTANCE)).isEqualTo("other");
+  }
+
+  @Test
   void aBlockingConnectionAddsTheRegistry() throws IOException {
     ConnectionFactory.createConnection(conf).close();
 
@@ -54,11 +65,13 @@ class ConnectionsTest {
   @ValueSource(strings = {REGISTRY, ASYNC_CONNECTION})
   void theApplicationsOwnChoiceStays(String key) throws IOException {
     conf.set(key, "com.example.Own");
+    conf.set(INSTANCE, "own");
     int keys = conf.size();
 
     ConnectionFactory.createConnection(conf).close();
 
     assertThat(conf.get(key)).isEqualTo("com.example.Own");
+    assertThat(conf.get(INSTANCE)).isEqualTo("own");
     assertThat(conf.size()).isEqualTo(keys);
   }
 

@@ -6,6 +6,7 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import org.apache.commons.text.StringEscapeUtils;
 import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.hbase.HConstants;
 
 /** The contents of an {@code hbase-site.xml}. */
 final class SiteFile {
@@ -26,6 +27,7 @@ final class SiteFile {
     return new SiteFile()
         .set("hbase.client.connection.impl", "io.stele.hbase.SteleConnection")
         .set("stele.dir", path)
+        .set(HConstants.HBASE_CLIENT_INSTANCE_ID, "${stele.dir}")
         .set("hbase.client.async.connection.impl", "io.stele.hbase.SteleAsyncConnection")
         .set("hbase.client.registry.impl", "io.stele.hbase.SteleRegistry");
   }

@@ -71,7 +71,8 @@ public final class AsyncKeys {
     }
   }
 
-  private static boolean namesStele(Configuration conf) {
+  /** Returns whether the configuration names Stele's blocking connection. */
+  public static boolean namesStele(Configuration conf) {
     return conf.getTrimmed(CONNECTION, "").equals(PACKAGE + "SteleConnection");
   }
 

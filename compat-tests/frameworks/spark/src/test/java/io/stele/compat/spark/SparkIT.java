@@ -237,7 +237,7 @@ class SparkIT {
     hbase.bulkGet(ITEMS, 1, numbers(0, 1), i -> new Get(key(i)), SparkIT::text).collect();
     Configuration other = configuration();
     Site.embedded(directory.resolve(route + "-other")).forEach(other::set);
-    other.set("hbase.client.instance.id", "other");
+    other.set("hbase.client.instance.id", "${stele.dir}");
     try {
       assertThat(
               new JavaHBaseContext(context, other)
