@@ -19,6 +19,7 @@ public final class Read {
   private int versions = Integer.MAX_VALUE;
   private boolean raw;
   private boolean ruleWithinTimeRange;
+  private @Nullable Family as;
 
   /** Starts from the defaults. */
   public Read() {}
@@ -109,6 +110,22 @@ public final class Read {
   public Read ruleWithinTimeRange(boolean within) {
     ruleWithinTimeRange = within;
     return this;
+  }
+
+  /**
+   * Reads as if the family had another's rule, and kept deleted cells as that does. It can show
+   * only what has not been collected. Null leaves the family's own.
+   */
+  public Read as(@Nullable Family other) {
+    as = other;
+    return this;
+  }
+
+  /** Returns a family as this read sees it. */
+  public Family sees(Family stored) {
+    return as == null || as.equals(stored)
+        ? stored
+        : stored.withRule(as.rule()).withKeepDeleted(as.keepDeleted());
   }
 
   /** Returns the range's start, or the single row. */

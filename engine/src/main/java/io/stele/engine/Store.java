@@ -24,6 +24,9 @@ public interface Store extends AutoCloseable {
   /** Returns the store's flushes, compactions and tablets. */
   Maintenance maintenance();
 
+  /** Returns what concerns applications' HBase coprocessors. */
+  Hosting hosting();
+
   /** Applies a batch atomically. On return it survives a kill of the process. */
   void write(Batch batch) throws IOException;
 

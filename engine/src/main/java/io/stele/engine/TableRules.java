@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.stele.engine.SchemaException.Reason;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -27,6 +28,8 @@ public final class TableRules {
   public static final String VIEW = TableSchema.ACCESS + "view.";
 
   private static final String VALUE = "hbase.value.";
+  private static final Pattern COPROCESSOR =
+      Pattern.compile(Pattern.quote(VALUE) + "\\s*(?i)coprocessor\\$\\d+\\s*");
   private static final String MAX_CELL = "hbase.server.keyvalue.maxsize";
   private static final String SLOP = "hbase.hregion.keyvalue.timestamp.slop.millisecs";
 
@@ -36,6 +39,7 @@ public final class TableRules {
   private final TableSchema table;
   private final boolean readOnly;
   private final boolean fsync;
+  private final boolean coprocessors;
   private final Set<String> aggregates;
   private final @Nullable String maxCell;
   private final @Nullable String slop;
@@ -51,8 +55,23 @@ public final class TableRules {
             .filter(family -> family.aggregate().isPresent())
             .map(Family::name)
             .collect(Collectors.toUnmodifiableSet());
+    coprocessors = attributes.entrySet().stream().anyMatch(TableRules::isCoprocessor);
     maxCell = attributes.get(VALUE + MAX_CELL);
     slop = attributes.get(VALUE + SLOP);
+  }
+
+  /** The value is a class alone, or {@code jar|class|priority|arguments}. */
+  private static boolean isCoprocessor(Map.Entry<String, String> attribute) {
+    if (!COPROCESSOR.matcher(attribute.getKey()).matches() || attribute.getValue().isBlank()) {
+      return false;
+    }
+    String[] parts = attribute.getValue().split("\\|", -1);
+    return !Hosting.isBuiltIn(parts[Math.min(1, parts.length - 1)].strip());
+  }
+
+  /** Returns whether the table names a coprocessor that needs a {@linkplain Hosting host}. */
+  public boolean namesCoprocessors() {
+    return coprocessors;
   }
 
   /** Returns whether a write survives a power loss as soon as it returns. */

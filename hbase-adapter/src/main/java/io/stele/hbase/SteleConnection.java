@@ -7,6 +7,7 @@ import io.stele.hbase.internal.schema.AsyncKeys;
 import io.stele.hbase.internal.table.SteleBufferedMutator;
 import io.stele.hbase.internal.table.SteleRegionLocator;
 import io.stele.hbase.internal.table.SteleTableBuilder;
+import io.stele.hbase.region.HostShare;
 import io.stele.hbase.region.Session;
 import io.stele.hbase.region.UnsupportedFeature;
 import java.io.IOException;
@@ -48,6 +49,10 @@ public final class SteleConnection extends SteleClusterConnection {
       Configuration configuration, @Nullable ExecutorService pool, @Nullable User user)
       throws IOException {
     this(open(configuration), user);
+    // A coprocessor's configuration is read-only, and complete.
+    if (configuration.getRaw(HostShare.INNER_KEY) != null) {
+      return;
+    }
     AsyncKeys.addRegistry(configuration, ClientRelease.ASYNC_REGISTRY);
     // Caches of connections, such as hbase-spark's, look at this key and not at the directory.
     if (AsyncKeys.namesStele(configuration)) {

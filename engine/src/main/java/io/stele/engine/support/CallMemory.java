@@ -29,6 +29,17 @@ public class CallMemory {
     return CURRENT.get() != null;
   }
 
+  /** Runs work whose reads nobody counts, within a call that is counted or not. */
+  public static <T> T uncounted(Work<T> work) throws IOException {
+    CallMemory counted = CURRENT.get();
+    CURRENT.set(null);
+    try {
+      return work.run();
+    } finally {
+      CURRENT.set(counted);
+    }
+  }
+
   /** Makes this the thread's own for some work. Calls do not nest. */
   protected final <T> T during(Work<T> work) throws IOException {
     CURRENT.set(this);

@@ -112,7 +112,7 @@ public record Condition(Get get, @Nullable CompareOperator operator, ByteArrayCo
     return times == null ? get : get.setTimeRange(times.getMin(), times.getMax());
   }
 
-  void checkRowOf(Row action) throws IOException {
+  public void checkRowOf(Row action) throws IOException {
     if (!Arrays.equals(get.getRow(), action.getRow())) {
       throw new DoNotRetryIOException(
           "The row of the action <%s> doesn't match the original one <%s>"
@@ -127,7 +127,7 @@ public record Condition(Get get, @Nullable CompareOperator operator, ByteArrayCo
   }
 
   /** Judges the cells that {@link #get} found. */
-  boolean holds(Cell[] found, Deadline deadline) throws IOException {
+  public boolean holds(Cell[] found, Deadline deadline) throws IOException {
     if (operator == null) {
       return found.length > 0;
     }

@@ -5,13 +5,13 @@ import static java.util.Objects.requireNonNull;
 import io.stele.engine.TableInfo;
 import io.stele.engine.TabletInfo;
 import io.stele.engine.access.Caller;
+import io.stele.hbase.internal.layout.Deadline;
 import io.stele.hbase.internal.layout.TableHandle;
-import io.stele.hbase.internal.read.Gets;
-import io.stele.hbase.internal.read.SteleScanner;
 import io.stele.hbase.internal.schema.Descriptors;
 import io.stele.hbase.internal.schema.HBaseErrors;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import org.apache.hadoop.hbase.Cell;
 import org.apache.hadoop.hbase.TableName;
@@ -70,8 +70,8 @@ public final class Region {
             () ->
                 session.deadline(
                     Math.min(
-                        Session.nanos(action),
-                        Session.nanos(call) - (System.nanoTime() - start)))));
+                        Deadline.nanos(action),
+                        Deadline.nanos(call) - (System.nanoTime() - start)))));
   }
 
   public Session session() {
@@ -96,29 +96,22 @@ public final class Region {
   }
 
   public Result get(Get get) throws IOException {
-    return Gets.get(target, get, get.isCheckExistenceOnly());
+    return operations().get(target, get, get.isCheckExistenceOnly());
   }
 
   public boolean exists(Get get) throws IOException {
-    return Gets.get(target, get, true).getExists();
+    return operations().get(target, get, true).getExists();
   }
 
   /** Scans the whole table, lazily and on one view, for a client in this process. */
   public ResultScanner scan(Scan scan, Duration lease) throws IOException {
-    ClientLimits limits = session.limits();
-    return new SteleScanner(
-        target,
-        scan,
-        limits.resultsPerCall(scan),
-        limits.bytesPerCall(scan),
-        lease,
-        limits.readRpcTimeout());
+    return operations().scan(target, scan, session.limits(), lease);
   }
 
   /** Scans one tablet, call by call, for a client that does the rest. */
   public ServedScanner scan(Scan scan, TabletInfo tablet, long bytesPerCall, Duration lease)
       throws IOException {
-    return new ServedScanner(target, scan, tablet, bytesPerCall, lease);
+    return operations().scan(target, scan, tablet, bytesPerCall, lease);
   }
 
   /** Applies one mutation. Returns the new cells of an increment or append, or else none. */
@@ -173,9 +166,7 @@ public final class Region {
         condition.checkRowOf(mutation);
       }
     }
-    List<Cell> cells =
-        new AtomicWrite(target, condition == null ? List.of() : List.of(condition), mutations)
-            .apply(id);
+    List<Cell> cells = operations().mutate(target, condition, mutations, id);
     return cells == null ? null : Result.create(cells);
   }
 
@@ -186,12 +177,42 @@ public final class Region {
    * @return for each action its {@link Result}, {@link CheckAndMutateResult} or {@link IOException}
    */
   public List<Object> batch(List<? extends Row> actions, boolean separateCalls) {
-    return new BatchRunner(this, target, separateCalls, actions.size()).run(actions);
+    RowOperations operations;
+    try {
+      operations = operations();
+    } catch (IOException e) {
+      return Collections.nCopies(actions.size(), e);
+    }
+    BatchRunner runner = new BatchRunner(this, actions.size());
+    return runner.run(actions, operations.listWriter(target, separateCalls, runner::ended));
   }
 
-  /** Answers a coprocessor endpoint's encoded request. Only the multi-row mutation is served. */
-  public byte[] callEndpoint(String service, byte[] request, ConditionParser parser)
+  /**
+   * Answers an encoded request to an endpoint, in the region of a row. Every table serves the
+   * multi-row mutation.
+   */
+  public byte[] callEndpoint(
+      byte[] row, String service, String method, byte[] request, ConditionParser parser)
       throws IOException {
-    return MultiRowEndpoint.call(target, service, request, parser);
+    return isMultiRow(service)
+        ? MultiRowEndpoint.call(operations(), target, request, parser)
+        : operations().callEndpoint(target, row, service, method, request);
+  }
+
+  /** Returns whether a service is that of HBase's {@code MultiRowMutationEndpoint}. */
+  public static boolean isMultiRow(String service) {
+    return service.equals("MultiRowMutationService")
+        || service.equals("hbase.pb.MultiRowMutationService");
+  }
+
+  private RowOperations operations() throws IOException {
+    try {
+      // A closed session fails where a table without coprocessors would.
+      return !session.isClosed() && session.store().hosting().isHosted(name().getNameAsString())
+          ? session.host().rows()
+          : PlainOperations.INSTANCE;
+    } catch (IOException e) {
+      throw HBaseErrors.translate(e);
+    }
   }
 }

@@ -3,8 +3,6 @@ package io.stele.hbase.region;
 import io.stele.Stele;
 import io.stele.engine.Store;
 import io.stele.engine.TableInfo;
-import io.stele.engine.access.Caller;
-import io.stele.engine.access.Grants;
 import io.stele.hbase.internal.layout.Deadline;
 import io.stele.hbase.internal.layout.TableHandle;
 import io.stele.hbase.internal.schema.Descriptors;
@@ -16,17 +14,18 @@ import io.stele.hbase.internal.schema.Settings;
 import io.stele.hbase.internal.schema.UnsupportedSettings;
 import java.io.Closeable;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.hbase.DoNotRetryIOException;
 import org.apache.hadoop.hbase.ServerName;
 import org.apache.hadoop.hbase.TableName;
+import org.jspecify.annotations.Nullable;
 
 /** One connection's configuration and its handle on the store. */
 public final class Session implements Closeable {
@@ -35,21 +34,23 @@ public final class Session implements Closeable {
 
   private final ServerName serverName;
   private final Configuration configuration;
-  private final Store store;
+  private final Path directory;
+
+  /** Null in a session that a coprocessor has opened, which uses the share's handle. */
+  private final @Nullable Store own;
+
   private final ClientLimits limits;
-  private final Caller owner;
   private final MaintenanceQueue maintenanceQueue = new MaintenanceQueue(this::store);
   private final TableHandle.SessionState state;
   private final AtomicBoolean closed = new AtomicBoolean();
   private volatile boolean closing;
 
-  private Session(Configuration configuration, Store store) {
+  private Session(Configuration configuration, Path directory, @Nullable Store own) {
     this.configuration = configuration;
-    this.store = store;
-    String name = configuration.get(SERVER_NAME);
-    serverName = name == null ? Regions.SERVER : ServerName.valueOf(name);
+    this.directory = directory;
+    this.own = own;
+    serverName = serverName(configuration);
     limits = ClientLimits.of(configuration);
-    owner = new Caller(new Grants(store), null);
     state =
         new TableHandle.SessionState(
             this::store, configuration, serverName, new ConcurrentHashMap<>());
@@ -59,15 +60,28 @@ public final class Session implements Closeable {
   public static Session open(Configuration configuration) throws IOException {
     UnsupportedSettings.check(configuration);
     PeerJobs.check(configuration);
+    Path hosted = HostShare.innerDirectory(configuration);
+    if (hosted != null) {
+      return new Session(configuration, hosted, null);
+    }
     Store store = Stele.open(Settings.directory(configuration), Settings.options(configuration));
     try {
       UnsupportedSettings.check(configuration, store);
-      return new Session(configuration, store);
+      SiteCoprocessors.record(configuration, store);
+      Session session = new Session(configuration, store.directory(), store);
+      HostShare.join(store.directory(), configuration);
+      return session;
     } catch (IOException | RuntimeException e) {
       try (store) {
         throw e;
       }
     }
+  }
+
+  /** Returns the name under which a process with this configuration appears. */
+  public static ServerName serverName(Configuration configuration) {
+    String name = configuration.get(SERVER_NAME);
+    return name == null ? Regions.SERVER : ServerName.valueOf(name);
   }
 
   /**
@@ -87,26 +101,19 @@ public final class Session implements Closeable {
     if (table == null) {
       throw new IllegalArgumentException("The table name is null");
     }
-    return new Region(this, new TableHandle(state, table, owner, this::defaultDeadline));
+    return new Region(this, new TableHandle(state, table, null, this::defaultDeadline));
   }
 
   private Deadline defaultDeadline() {
     return deadline(
         Math.min(
-            nanos(Duration.ofMillis(limits.operationTimeout())),
-            nanos(Duration.ofMillis(limits.rpcTimeout()))));
+            Deadline.nanos(Duration.ofMillis(limits.operationTimeout())),
+            Deadline.nanos(Duration.ofMillis(limits.rpcTimeout()))));
   }
 
   /** Returns a deadline so long from now, which closing this session brings forward. */
   Deadline deadline(long nanos) {
     return new Deadline(System.nanoTime(), nanos, () -> closing);
-  }
-
-  /** As in HBase, a time-out of zero is none. */
-  static long nanos(Duration timeout) {
-    return timeout.isNegative() || timeout.isZero()
-        ? Long.MAX_VALUE
-        : TimeUnit.NANOSECONDS.convert(timeout);
   }
 
   /** Returns a table as it is now, if it exists. {@code hbase:meta} always does. */
@@ -140,9 +147,19 @@ public final class Session implements Closeable {
   /** Returns the store, unless this session is closed. */
   public Store store() throws IOException {
     if (closed.get()) {
-      throw new DoNotRetryIOException("The connection to " + store.directory() + " is closed");
+      throw new DoNotRetryIOException("The connection to " + directory + " is closed");
     }
-    return store;
+    return own != null ? own : HostShare.of(directory).store();
+  }
+
+  /** Returns the host of the store's coprocessors, and starts it if there is none yet. */
+  public CoprocessorHost host() throws IOException {
+    return HostShare.of(directory).host(configuration);
+  }
+
+  /** Returns that host only if something has started it. */
+  public Optional<CoprocessorHost> startedHost() throws IOException {
+    return Optional.ofNullable(HostShare.of(directory).startedHost());
   }
 
   /** Returns the name under which this process appears as master and region server. */
@@ -162,8 +179,10 @@ public final class Session implements Closeable {
   @Override
   public void close() throws IOException {
     beginClose();
-    if (closed.compareAndSet(false, true)) {
-      store.close();
+    if (closed.compareAndSet(false, true) && own != null) {
+      try (own) {
+        HostShare.of(directory).leave();
+      }
     }
   }
 }

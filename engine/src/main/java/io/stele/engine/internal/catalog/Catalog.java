@@ -1,7 +1,9 @@
 package io.stele.engine.internal.catalog;
 
+import io.stele.engine.Hosting;
 import io.stele.engine.Schema;
 import io.stele.engine.SchemaException;
+import io.stele.engine.TableSchema;
 import io.stele.engine.internal.crypto.AesGcm;
 import io.stele.engine.internal.crypto.UserKey;
 import io.stele.engine.internal.tablet.FileInfo;
@@ -38,6 +40,12 @@ public record Catalog(
     SortedMap<String, StoredSnapshot> snapshots,
     Map<String, StoredStream> streams,
     @Nullable StoreKeys encryption) {
+  /** How the default namespace's attributes start that hold the site's lists of coprocessors. */
+  public static final String SITE_LIST = TableSchema.ACCESS + "site.";
+
+  private static final String ALL_TABLES = SITE_LIST + Hosting.REGION_CLASSES;
+  private static final String USER_TABLES = SITE_LIST + Hosting.USER_REGION_CLASSES;
+
   /** Returns the catalog of a new store. */
   public static Catalog empty(long floor) {
     return new Catalog(
@@ -112,6 +120,18 @@ public record Catalog(
 
   public StoredTable table(String name) throws SchemaException {
     return found(tables.get(name), SchemaException.Reason.NO_SUCH_TABLE, name);
+  }
+
+  /** Returns whether a table has coprocessors that need a {@linkplain Hosting host}. */
+  public boolean isHosted(StoredTable table) {
+    if (table.rules().namesCoprocessors()) {
+      return true;
+    }
+    Map<String, String> site = namespaces.getOrDefault(Schema.DEFAULT_NAMESPACE, Map.of());
+    return !site.isEmpty()
+        && table.isUserTable()
+        && (site.containsKey(ALL_TABLES)
+            || (site.containsKey(USER_TABLES) && !table.name().startsWith("hbase:")));
   }
 
   /** Returns a table that may be read and written. */

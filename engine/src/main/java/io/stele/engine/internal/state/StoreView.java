@@ -3,6 +3,7 @@ package io.stele.engine.internal.state;
 import static java.util.Objects.requireNonNull;
 
 import io.stele.engine.ClosedException;
+import io.stele.engine.Family;
 import io.stele.engine.Read;
 import io.stele.engine.TableInfo;
 import io.stele.engine.View;
@@ -104,16 +105,20 @@ public final class StoreView implements View {
   }
 
   @Override
+  @SuppressWarnings("ReferenceEquality") // A read returns the family itself unless it differs.
   public FamilyCursor cursor(String tableName, String familyName, Read read) throws IOException {
     check();
     StoredTable table = catalog().enabledTable(tableName);
-    StoredFamily family = table.family(familyName);
+    StoredFamily stored = table.family(familyName);
+    Family seen = read.sees(stored.family());
+    StoredFamily family = seen == stored.family() ? stored : new StoredFamily(stored.id(), seen);
     List<CellSource> sources = new ArrayList<>(4);
     DeadRows.Start start = null;
     if (read.isSingleRow()) {
       openRow(table, family, read, sources);
     } else {
-      start = liveState.deadRows.start(this, table, family, read);
+      // Rows that are dead under the family's own rule may not be so under another.
+      start = family == stored ? liveState.deadRows.start(this, table, family, read) : null;
       openRange(table, family, start == null ? read.from().clone() : start.row(), read, sources);
     }
     return FamilyCursor.open(

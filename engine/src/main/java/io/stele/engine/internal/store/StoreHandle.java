@@ -4,6 +4,7 @@ import io.stele.engine.BackupInfo;
 import io.stele.engine.Batch;
 import io.stele.engine.ChangeQuery;
 import io.stele.engine.ChangeReader;
+import io.stele.engine.Hosting;
 import io.stele.engine.Load;
 import io.stele.engine.Maintenance;
 import io.stele.engine.NewTable;
@@ -42,6 +43,11 @@ public record StoreHandle(
   @FunctionalInterface
   interface ChangeReaders {
     ChangeReader open(String table, ChangeQuery query) throws IOException;
+  }
+
+  @Override
+  public Hosting hosting() {
+    return new StoreHosting(open, liveState, schema);
   }
 
   @Override

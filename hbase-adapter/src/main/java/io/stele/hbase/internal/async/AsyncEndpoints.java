@@ -37,13 +37,13 @@ final class AsyncEndpoints<S, R> {
     this.stubMaker = stubMaker;
   }
 
-  CompletableFuture<R> call(ServiceCaller<S, R> caller) {
+  CompletableFuture<R> call(ServiceCaller<S, R> caller, byte[] row) {
     CompletableFuture<R> future = new CompletableFuture<>();
     Workers.start(
         executor,
         () -> {
           try {
-            Endpoints.INSTANCE.call(region, stubMaker, caller, future);
+            Endpoints.INSTANCE.call(region, row, stubMaker, caller, future);
           } catch (Throwable e) {
             future.completeExceptionally(e);
           }
@@ -124,7 +124,7 @@ final class AsyncEndpoints<S, R> {
 
     /** Fails only if the callback does: an endpoint's failure goes to the callback. */
     private CompletableFuture<Boolean> callIn(RegionInfo each, ServiceCaller<S, R> caller) {
-      return call(caller)
+      return call(caller, each.getStartKey())
           .<Optional<Sequel<S, R>>>handle(
               (response, error) -> {
                 if (error != null) {

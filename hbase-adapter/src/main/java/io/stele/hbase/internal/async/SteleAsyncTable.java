@@ -272,7 +272,7 @@ final class SteleAsyncTable<C extends ScanResultConsumerBase> implements AsyncTa
   @Override
   public <S, R> CompletableFuture<R> coprocessorService(
       Function<RpcChannel, S> stubMaker, ServiceCaller<S, R> caller, byte[] row) {
-    return this.<S, R>endpoints(stubMaker).call(caller);
+    return this.<S, R>endpoints(stubMaker).call(caller, row);
   }
 
   @Override

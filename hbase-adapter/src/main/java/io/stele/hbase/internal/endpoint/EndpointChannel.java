@@ -13,12 +13,14 @@ import org.apache.hadoop.hbase.ipc.CoprocessorRpcChannel;
 import org.apache.hadoop.hbase.ipc.CoprocessorRpcUtils;
 import org.jspecify.annotations.Nullable;
 
-/** Serves the calls to one table's endpoints, in the caller's thread. */
+/** Serves the calls to the endpoints of a row's region, in the caller's thread. */
 @SuppressWarnings("deprecation") // HBase 2 has no other channel type.
 final class EndpointChannel implements CoprocessorRpcChannel {
   private final Region region;
+  private final byte[] row;
 
-  EndpointChannel(Region region) {
+  EndpointChannel(Region region, byte[] row) {
+    this.row = row;
     this.region = region;
   }
 
@@ -56,7 +58,11 @@ final class EndpointChannel implements CoprocessorRpcChannel {
   Message call(MethodDescriptor method, Message request, Message prototype) throws IOException {
     byte[] response =
         region.callEndpoint(
-            method.getService().getFullName(), request.toByteArray(), Condition::of);
+            row,
+            CoprocessorRpcUtils.getServiceName(method.getService()),
+            method.getName(),
+            request.toByteArray(),
+            Condition::of);
     return prototype.newBuilderForType().mergeFrom(response).build();
   }
 }

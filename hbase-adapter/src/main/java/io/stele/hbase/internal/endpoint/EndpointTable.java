@@ -8,7 +8,6 @@ import io.stele.hbase.internal.table.SteleTable;
 import io.stele.hbase.region.Region;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.concurrent.Callable;
 import org.apache.hadoop.hbase.client.RegionInfo;
 import org.apache.hadoop.hbase.client.coprocessor.Batch;
 import org.apache.hadoop.hbase.ipc.CoprocessorRpcChannel;
@@ -28,13 +27,13 @@ final class EndpointTable extends SteleTable {
     this.settings = settings;
   }
 
-  private EndpointChannel channel() {
-    return new EndpointChannel(settings.forEndpoints(region));
+  private EndpointChannel channel(byte[] row) {
+    return new EndpointChannel(settings.forEndpoints(region), row);
   }
 
   @Override
   public CoprocessorRpcChannel coprocessorService(byte[] row) {
-    return channel();
+    return channel(row);
   }
 
   @Override
@@ -50,8 +49,8 @@ final class EndpointTable extends SteleTable {
   public <T extends Service, R> void coprocessorService(
       Class<T> service, byte[] start, byte[] end, Batch.Call<T, R> call, Batch.Callback<R> callback)
       throws Throwable {
-    T stub = ProtobufUtil.newServiceStub(service, channel());
-    inEachRegion(start, end, () -> call.call(stub), callback);
+    inEachRegion(
+        start, end, row -> call.call(ProtobufUtil.newServiceStub(service, channel(row))), callback);
   }
 
   @Override
@@ -74,19 +73,23 @@ final class EndpointTable extends SteleTable {
       R prototype,
       Batch.Callback<R> callback)
       throws Throwable {
-    inEachRegion(start, end, () -> (R) channel().call(method, request, prototype), callback);
+    inEachRegion(start, end, row -> (R) channel(row).call(method, request, prototype), callback);
+  }
+
+  private interface RowCall<R> {
+    R at(byte[] row) throws Exception;
   }
 
   private <R> void inEachRegion(
       byte @Nullable [] start,
       byte @Nullable [] end,
-      Callable<R> call,
+      RowCall<R> call,
       Batch.@Nullable Callback<R> callback)
       throws Exception {
     for (RegionInfo where : getRegionLocator().regionsBetween(start, end, true)) {
-      R result = call.call();
+      byte[] row = start != null && where.containsRow(start) ? start : where.getStartKey();
+      R result = call.at(row);
       if (callback != null) {
-        byte[] row = start != null && where.containsRow(start) ? start : where.getStartKey();
         callback.update(where.getRegionName(), row, result);
       }
     }

@@ -22,12 +22,13 @@ public final class ProtobufEndpoints implements Endpoints {
   @Override
   public <S, R> void call(
       Region region,
+      byte[] row,
       Function<RpcChannel, S> stubMaker,
       ServiceCaller<S, R> caller,
       CompletableFuture<R> future) {
     ClientCoprocessorRpcController controller = new ClientCoprocessorRpcController();
     caller.call(
-        stubMaker.apply(new EndpointChannel(region)),
+        stubMaker.apply(new EndpointChannel(region, row)),
         controller,
         response -> {
           if (controller.failed()) {

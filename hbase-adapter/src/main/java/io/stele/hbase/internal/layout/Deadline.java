@@ -2,6 +2,7 @@ package io.stele.hbase.internal.layout;
 
 import java.io.IOException;
 import java.net.SocketTimeoutException;
+import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import org.apache.hadoop.hbase.exceptions.ConnectionClosedException;
@@ -16,6 +17,13 @@ import org.apache.hadoop.hbase.ipc.CallTimeoutException;
 public record Deadline(long start, long nanos, BooleanSupplier closing) {
   /** A close lets ordinary calls finish, and ends only those that have run this long. */
   private static final long GRACE_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+  /** As in HBase, a time-out of zero is none. */
+  public static long nanos(Duration timeout) {
+    return timeout.isNegative() || timeout.isZero()
+        ? Long.MAX_VALUE
+        : TimeUnit.NANOSECONDS.convert(timeout);
+  }
 
   /** Returns the same deadline, which another close ends too. */
   public Deadline orWhen(BooleanSupplier alsoClosing) {

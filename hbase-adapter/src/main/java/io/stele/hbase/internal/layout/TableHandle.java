@@ -6,11 +6,13 @@ import io.stele.engine.TableInfo;
 import io.stele.engine.TabletInfo;
 import io.stele.engine.View;
 import io.stele.engine.access.Caller;
+import io.stele.engine.access.Grants;
 import io.stele.engine.access.Role;
 import io.stele.engine.access.TableAccess;
 import io.stele.hbase.internal.schema.MetaTable;
 import io.stele.hbase.internal.schema.Regions;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -19,6 +21,7 @@ import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.hbase.KeyValue;
 import org.apache.hadoop.hbase.ServerName;
 import org.apache.hadoop.hbase.TableName;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The table of a read or a write, who asks, and how long they wait. It finds the table's {@link
@@ -42,11 +45,14 @@ public final class TableHandle {
   private final SessionState session;
   private final TableName name;
   private final boolean meta;
-  private final Caller caller;
+
+  /** Null for the process itself, which has all rights. */
+  private final @Nullable Caller caller;
+
   private final Supplier<Deadline> deadlines;
 
   public TableHandle(
-      SessionState session, TableName name, Caller caller, Supplier<Deadline> deadlines) {
+      SessionState session, TableName name, @Nullable Caller caller, Supplier<Deadline> deadlines) {
     this.session = session;
     this.name = name;
     this.meta = name.equals(TableName.META_TABLE_NAME);
@@ -64,6 +70,12 @@ public final class TableHandle {
     return new TableHandle(session, name, caller, others);
   }
 
+  /** Returns the same table for a call that starts now, and may take so long. */
+  public TableHandle within(Duration time) {
+    Deadline deadline = new Deadline(System.nanoTime(), Deadline.nanos(time), deadline().closing());
+    return within(() -> deadline);
+  }
+
   /** Returns the deadline of a filter or a condition that starts now. */
   public Deadline deadline() {
     return deadlines.get();
@@ -71,18 +83,27 @@ public final class TableHandle {
 
   /** Returns the way to the table's data, if the caller has the role. */
   public TableAccess access(Role role) throws IOException {
-    session.store().get();
-    return caller.access(role, name.getNameAsString());
+    return caller().access(role, name.getNameAsString());
+  }
+
+  private Caller caller() throws IOException {
+    Store store = session.store().get();
+    return caller != null ? caller : new Caller(new Grants(store), null);
+  }
+
+  /** Returns the name with which the caller has logged in, if it has. */
+  public @Nullable String user() {
+    return caller == null ? null : caller.user();
   }
 
   /** Returns the rows of {@code hbase:meta}, as the caller may see them. */
   public List<List<KeyValue>> metaRows() throws IOException {
-    return MetaTable.rows(session.store().get(), session.server(), caller);
+    return MetaTable.rows(session.store().get(), session.server(), caller());
   }
 
   /** Boundaries are rows too, so a table that the caller may not read whole is one tablet. */
   public List<TabletInfo> tabletsOf(TableInfo info) throws IOException {
-    return meta ? info.tablets() : Regions.shownTo(caller, info);
+    return meta ? info.tablets() : Regions.shownTo(caller(), info);
   }
 
   public TableName name() {

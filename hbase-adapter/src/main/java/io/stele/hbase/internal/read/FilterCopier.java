@@ -20,7 +20,7 @@ import org.apache.hadoop.hbase.filter.SkipFilter;
 import org.apache.hadoop.hbase.filter.WhileMatchFilter;
 
 /** Makes the copy of a filter that a region server would get, with none of the original's state. */
-final class FilterCopier {
+public final class FilterCopier {
   /** Each level takes a few frames of the caller's stack. */
   private static final int MAX_DEPTH = 1000;
 
@@ -53,7 +53,7 @@ final class FilterCopier {
   }
 
   /** Returns a copy in which each match of a regular expression has a deadline. */
-  static Filter fresh(Filter filter, Supplier<Deadline> deadlines) throws IOException {
+  public static Filter fresh(Filter filter, Supplier<Deadline> deadlines) throws IOException {
     return TimedRegex.limit(fresh(filter, 1), deadlines);
   }
 

@@ -13,7 +13,7 @@ import org.apache.hadoop.hbase.util.Bytes;
 import org.apache.hadoop.hbase.util.ClassSize;
 
 /** Encodes stored cells as HBase's {@link KeyValue}s. */
-final class KeyValues {
+public final class KeyValues {
   /** The bytes of a key's lengths, timestamp and type. */
   private static final int KEY_FRAME = KeyValue.KEY_INFRASTRUCTURE_SIZE;
 
@@ -81,6 +81,11 @@ final class KeyValues {
   static final long MOST_OVERHEAD = OBJECT_BYTES + ClassSize.ARRAY + Long.BYTES;
 
   private KeyValues() {}
+
+  /** Returns whether a cell was made here, as a copy of a stored one. */
+  public static boolean isFresh(Cell cell) {
+    return cell instanceof Checked;
+  }
 
   static KeyValue copy(FamilyLayout family, byte[] row, io.stele.engine.Cell cell) {
     int qualifierLength = cell.qualifierLength();

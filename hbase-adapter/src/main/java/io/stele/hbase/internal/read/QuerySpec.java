@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * @param limit how many of a row's cells to take from each family; negative for all
  * @param deadline of a get with a filter. A scan may take any time, as long as it moves on.
  */
-record QuerySpec(
+public record QuerySpec(
     Map<byte[], NavigableSet<byte[]>> columns,
     TimeRange times,
     Map<byte[], TimeRange> timesByFamily,
@@ -61,6 +61,11 @@ record QuerySpec(
         scan.isReversed(),
         scan,
         null);
+  }
+
+  /** The same for a scan whose owner may go on changing it. */
+  public static QuerySpec ofCopy(Scan scan) throws IOException {
+    return of(new Scan(scan));
   }
 
   /** Returns null to leave it to the table. */

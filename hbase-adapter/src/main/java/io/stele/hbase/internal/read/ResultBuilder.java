@@ -17,7 +17,7 @@ import org.apache.hadoop.hbase.util.ClassSize;
 import org.jspecify.annotations.Nullable;
 
 /** Collects the cells of a result, and says when a row has to be split. */
-final class ResultBuilder {
+public final class ResultBuilder {
   private static final Cell[] NONE = {};
 
   /** HBase's own limit on a row is more than many a heap holds. */
@@ -48,7 +48,7 @@ final class ResultBuilder {
   /** The heap that this result takes. */
   private long resultBytes;
 
-  ResultBuilder(int maxCells, long maxBytes, @Nullable BooleanSupplier overdue) {
+  public ResultBuilder(int maxCells, long maxBytes, @Nullable BooleanSupplier overdue) {
     this.overdue = overdue;
     this.maxCells = maxCells;
     this.maxBytes = maxBytes;
@@ -63,8 +63,13 @@ final class ResultBuilder {
     return cells;
   }
 
-  int size() {
+  public int size() {
     return cells.size() + whole.length;
+  }
+
+  /** Returns the heap that has been taken since {@link #restart}. */
+  public long bytes() {
+    return bytes;
   }
 
   void add(KeyValue cell) throws IOException {
@@ -113,11 +118,11 @@ final class ResultBuilder {
     return hasMaxCells() || hasMaxBytes() || (overdue != null && overdue.getAsBoolean());
   }
 
-  boolean hasMaxCells() {
+  public boolean hasMaxCells() {
     return size() >= maxCells;
   }
 
-  boolean hasMaxBytes() {
+  public boolean hasMaxBytes() {
     return bytes >= maxBytes;
   }
 
@@ -138,7 +143,7 @@ final class ResultBuilder {
   }
 
   /** Hands over the cells so far. */
-  Cell[] take() {
+  public Cell[] take() {
     Cell[] taken = cells.isEmpty() ? whole : cells.toArray(NONE);
     whole = NONE;
     cells.clear();

@@ -18,9 +18,9 @@ import org.apache.hadoop.hbase.filter.Filter;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a range row by row, and runs the filter's row-level hooks. */
-final class RowReader {
+public final class RowReader {
   /** Why {@link #read} returned. */
-  enum Stop {
+  public enum Stop {
     /** The sink holds a row, or the last part of one. */
     ROW,
     /** The sink is full, and the row has more cells. */
@@ -37,6 +37,7 @@ final class RowReader {
 
   private final @Nullable Filter filter;
   private final boolean reversed;
+  private final FamilyReader[] essentialFamilies;
   private final RowCursor<FamilyReader> essential;
 
   /** The families that are read only once the filter has accepted the row. */
@@ -49,7 +50,7 @@ final class RowReader {
   private boolean accepted;
 
   /** The filter must be a fresh one, which this reader uses up. */
-  RowReader(TableView source, QuerySpec query, ScanRange rows, @Nullable Filter filter)
+  public RowReader(TableView source, QuerySpec query, ScanRange rows, @Nullable Filter filter)
       throws IOException {
     this.filter = filter;
     this.reversed = query.reversed();
@@ -74,29 +75,43 @@ final class RowReader {
               + " call setLoadColumnFamiliesOnDemand(false)");
     }
     Comparator<byte[]> order = source.order(reversed);
-    this.essential =
-        new RowCursor<>(later.length == 0 ? first : Arrays.copyOf(first, count), order);
+    essentialFamilies = later.length == 0 ? first : Arrays.copyOf(first, count);
+    this.essential = new RowCursor<>(essentialFamilies, order);
     this.onDemand = later;
     this.onDemandRows = new RowCursor<>(later, order);
   }
 
   /** Returns the row that {@link #read} last worked on. */
-  byte[] row() {
+  public byte[] row() {
     return row;
   }
 
   /** Returns whether it is known, between rows, that there is no further one. */
-  boolean isAtEnd() throws IOException {
+  public boolean isAtEnd() throws IOException {
     return !inRow && (essential.nearest() == null || isFilterDone());
   }
 
   /** Returns whether the filter wants no more rows. */
-  boolean isFilterDone() throws IOException {
+  public boolean isFilterDone() throws IOException {
     return filter != null && filter.filterAllRemaining();
   }
 
+  /** Moves on to a row, unless it is there or beyond already. Returns whether any is left. */
+  public boolean seekRow(byte[] target) throws IOException {
+    for (FamilyReader family : essentialFamilies) {
+      family.seekRow(target);
+    }
+    if (inRow && !Arrays.equals(essential.row(), row)) {
+      endRow(Stop.SKIPPED);
+    }
+    return essential.nearest() != null;
+  }
+
   /** Reads the next row, or goes on with the current one. */
-  Stop read(ResultBuilder sink) throws IOException {
+  public Stop read(ResultBuilder sink) throws IOException {
+    // A filter that judges whole rows has to see them whole. HBase asks this first, and Phoenix's
+    // paging filter decides here whether to stop.
+    boolean wholeRows = filter != null && filter.hasFilterRow();
     if (!inRow) {
       FamilyReader first = essential.nearest();
       if (first == null || isFilterDone()) {
@@ -115,8 +130,6 @@ final class RowReader {
         return skipRow();
       }
     }
-    // A filter that judges whole rows has to see them whole.
-    boolean wholeRows = filter != null && filter.hasFilterRow();
     if (!accepted) {
       if (!essential.visit(row, family -> family.read(sink, !wholeRows))) {
         return Stop.MID_ROW;

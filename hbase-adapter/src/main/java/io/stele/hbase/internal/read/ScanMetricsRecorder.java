@@ -15,7 +15,7 @@ import org.apache.hadoop.hbase.shaded.protobuf.ProtobufUtil;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps a scan's metrics, if it wants any. The counters of retries and blocks stay at zero. */
-final class ScanMetricsRecorder {
+public final class ScanMetricsRecorder {
   /** The caller's own object, on which HBase's older API expects the metrics. */
   private final Scan scan;
 
@@ -27,7 +27,7 @@ final class ScanMetricsRecorder {
   private long scanned;
   private long filtered;
 
-  ScanMetricsRecorder(Scan scan) {
+  public ScanMetricsRecorder(Scan scan) {
     this.scan = scan;
     this.metrics = scan.isScanMetricsEnabled() ? new ScanMetrics() : null;
     this.byRegion = ClientFeatures.METRICS_BY_REGION && scan.isScanMetricsByRegionEnabled();
@@ -43,11 +43,11 @@ final class ScanMetricsRecorder {
     return bytes;
   }
 
-  @Nullable ScanMetrics metrics() {
+  public @Nullable ScanMetrics metrics() {
     return metrics;
   }
 
-  void enter(TableName table, TabletInfo tablet) {
+  public void enter(TableName table, TabletInfo tablet) {
     if (metrics == null) {
       return;
     }
@@ -60,26 +60,25 @@ final class ScanMetricsRecorder {
   }
 
   /** Counts a call that HBase's client would have made. */
-  void countCall() {
+  public void countCall() {
     if (metrics != null) {
       metrics.addToCounter(ScanMetrics.RPC_CALLS_METRIC_NAME, 1);
     }
   }
 
   /** Brings the counts of rows up to date. */
-  void count(RegionScan region) {
+  public void count(long allScanned, long allFiltered) {
     if (metrics != null) {
       metrics.addToCounter(
-          ServerSideScanMetrics.COUNT_OF_ROWS_SCANNED_KEY_METRIC_NAME, region.scanned() - scanned);
+          ServerSideScanMetrics.COUNT_OF_ROWS_SCANNED_KEY_METRIC_NAME, allScanned - scanned);
       metrics.addToCounter(
-          ServerSideScanMetrics.COUNT_OF_ROWS_FILTERED_KEY_METRIC_NAME,
-          region.filtered() - filtered);
-      scanned = region.scanned();
-      filtered = region.filtered();
+          ServerSideScanMetrics.COUNT_OF_ROWS_FILTERED_KEY_METRIC_NAME, allFiltered - filtered);
+      scanned = allScanned;
+      filtered = allFiltered;
     }
   }
 
-  void count(Result result) {
+  public void count(Result result) {
     if (metrics != null) {
       metrics.addToCounter(ScanMetrics.BYTES_IN_RESULTS_METRIC_NAME, bytes(result.rawCells()));
     }
@@ -89,7 +88,7 @@ final class ScanMetricsRecorder {
   }
 
   @SuppressWarnings("deprecation")
-  void publish() {
+  public void publish() {
     if (metrics != null) {
       scan.setAttribute(
           Scan.SCAN_ATTRIBUTES_METRICS_DATA,

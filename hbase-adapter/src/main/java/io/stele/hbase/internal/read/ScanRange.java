@@ -13,12 +13,12 @@ import org.jspecify.annotations.Nullable;
  *
  * @param to null for the table's end, and in a single row
  */
-record ScanRange(byte[] from, byte @Nullable [] to, boolean single) {
+public record ScanRange(byte[] from, byte @Nullable [] to, boolean single) {
   static ScanRange of(byte[] row) {
     return new ScanRange(row, null, true);
   }
 
-  static ScanRange of(Scan scan) {
+  public static ScanRange of(Scan scan) {
     byte[] start = scan.getStartRow().clone();
     byte[] stop = scan.getStopRow().clone();
     if (start.length > 0 && scan.isGetScan()) {
@@ -38,7 +38,7 @@ record ScanRange(byte[] from, byte @Nullable [] to, boolean single) {
   }
 
   /** Returns what is left of a scan that has got to a row. */
-  ScanRange resume(byte[] row, boolean withRow, boolean reversed) {
+  public ScanRange resume(byte[] row, boolean withRow, boolean reversed) {
     if (single) {
       return withRow ? this : new ScanRange(row, row, false);
     }
@@ -48,7 +48,7 @@ record ScanRange(byte[] from, byte @Nullable [] to, boolean single) {
   }
 
   /** Returns the position of the tablet in which a scan of these rows starts. */
-  int firstTablet(List<TabletInfo> tablets, boolean reversed) {
+  public int firstTablet(List<TabletInfo> tablets, boolean reversed) {
     if (single || !reversed) {
       return TabletSearch.indexOf(tablets, from);
     }
@@ -59,11 +59,11 @@ record ScanRange(byte[] from, byte @Nullable [] to, boolean single) {
     return Arrays.equals(tablets.get(tablet).from(), to) ? tablet - 1 : tablet;
   }
 
-  boolean startsBefore(TabletInfo tablet) {
+  public boolean startsBefore(TabletInfo tablet) {
     return !single && Arrays.compareUnsigned(from, tablet.from()) < 0;
   }
 
-  boolean endsAfter(TabletInfo tablet) {
+  public boolean endsAfter(TabletInfo tablet) {
     byte[] end = tablet.to();
     return !single && end != null && (to == null || Arrays.compareUnsigned(to, end) > 0);
   }
@@ -71,6 +71,15 @@ record ScanRange(byte[] from, byte @Nullable [] to, boolean single) {
   ScanRange within(TabletInfo tablet) {
     return new ScanRange(
         startsBefore(tablet) ? tablet.from() : from, endsAfter(tablet) ? tablet.to() : to, single);
+  }
+
+  /** The same for a range that need not meet the tablet at all. */
+  public ScanRange clippedTo(TabletInfo tablet) {
+    boolean outside =
+        single
+            && (Arrays.compareUnsigned(from, tablet.from()) < 0
+                || (tablet.to() != null && Arrays.compareUnsigned(from, tablet.to()) >= 0));
+    return outside ? new ScanRange(from, from, false) : within(tablet);
   }
 
   Read read() {

@@ -117,7 +117,7 @@ public final class SteleScanner implements ResultScanner {
       region.beginCall(resultsPerCall, scan.getAllowPartialResults(), millisPerCall);
     }
     Result result = region.next();
-    metrics.count(region);
+    metrics.count(region.scanned(), region.filtered());
     if (result != null) {
       metrics.count(result);
     }

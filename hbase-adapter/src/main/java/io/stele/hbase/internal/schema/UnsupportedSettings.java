@@ -1,5 +1,6 @@
 package io.stele.hbase.internal.schema;
 
+import io.stele.engine.Hosting;
 import io.stele.engine.Store;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -8,7 +9,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.permission.FsPermission;
 import org.apache.hadoop.hbase.DoNotRetryIOException;
@@ -21,33 +21,17 @@ import org.apache.hadoop.hbase.HConstants;
 public final class UnsupportedSettings {
   private static final String WAL_ENCRYPTION = "hbase.regionserver.wal.encryption";
 
-  /** Stele does the work of these itself, but for the last, which only serves a cluster's login. */
-  private static final String KNOWN_COPROCESSOR =
-      Stream.of(
-              "io.stele.coprocessors.hbase.PolicyObserver",
-              "io.stele.coprocessors.hbase.PolicyMasterObserver",
-              "org.apache.hadoop.hbase.coprocessor.MultiRowMutationEndpoint",
-              "org.apache.hadoop.hbase.security.access.SecureBulkLoadEndpoint",
-              "org.apache.hadoop.hbase.security.token.TokenProvider")
-          .map(Pattern::quote)
-          .collect(Collectors.joining("|", "(?:", ")"));
-
-  private static final String NO_COPROCESSORS =
-      "Stele runs no coprocessors, and stands in only for MultiRowMutationEndpoint and its own"
-          + " policy observers. Remove the others, if the data is safe without them.";
+  private static final String BUILT_IN =
+      Hosting.BUILT_IN.stream().map(Pattern::quote).collect(Collectors.joining("|", "(?:", ")"));
 
   private static final List<SettingRule> RULES =
       List.of(
           new SettingRule(
-              "hbase\\.coprocessor\\.(master|regionserver|wal|(user\\.)?region)\\.classes",
+              "hbase\\.coprocessor\\.(regionserver|wal)\\.classes",
               // A list of class|priority.
-              "(?:[\\s,]|" + KNOWN_COPROCESSOR + "(?:\\s*\\|[^,]*)?)*+",
-              NO_COPROCESSORS),
-          new SettingRule(
-              "(?i)coprocessor\\$\\d+",
-              // The class alone, or jar|class|priority|arguments.
-              KNOWN_COPROCESSOR + "|[^|]*\\|\\s*" + KNOWN_COPROCESSOR + "\\s*(\\|.*)?",
-              NO_COPROCESSORS),
+              "(?:[\\s,]|" + BUILT_IN + "(?:\\s*\\|[^,]*)?)*+",
+              "Stele runs only the coprocessors of regions and of the master. Remove the key, if"
+                  + " the data is safe without these."),
           new SettingRule(
               "hbase\\.security\\.authorization",
               "false",

@@ -13,9 +13,10 @@ import org.objectweb.asm.commons.Remapper;
  * hbase-shaded-client} has. It does to their classes what that client's build did to HBase's, so
  * that one jar serves every client.
  */
-final class RelocatingLoader extends ClassLoader {
+public final class RelocatingLoader extends ClassLoader {
   private static final String PROTOBUF = "com.google.protobuf";
   private static final String ENDPOINTS = "io.stele.hbase.internal.endpoint.";
+  private static final ClassLoader LOADER = choose();
 
   private final String protobuf;
 
@@ -25,18 +26,22 @@ final class RelocatingLoader extends ClassLoader {
   }
 
   @SuppressWarnings("deprecation") // HBase 2 has no other channel type.
-  static Endpoints loadEndpoints() {
+  private static ClassLoader choose() {
     String protobuf = CoprocessorRpcChannel.class.getInterfaces()[0].getPackageName();
     ClassLoader own = RelocatingLoader.class.getClassLoader();
-    ClassLoader loader = protobuf.equals(PROTOBUF) ? own : new RelocatingLoader(own, protobuf);
+    return protobuf.equals(PROTOBUF) ? own : new RelocatingLoader(own, protobuf);
+  }
+
+  /** Makes an object of one of the endpoints' classes. */
+  public static <T> T create(String simpleName, Class<T> type) {
     try {
-      return loader
-          .loadClass(ENDPOINTS + "ProtobufEndpoints")
-          .asSubclass(Endpoints.class)
+      return LOADER
+          .loadClass(ENDPOINTS + simpleName)
+          .asSubclass(type)
           .getConstructor()
           .newInstance();
     } catch (ReflectiveOperationException e) {
-      throw new LinkageError("Cannot load Stele's endpoints for the protobuf in " + protobuf, e);
+      throw new LinkageError("Cannot load Stele's endpoints for this client's protobuf", e);
     }
   }
 

@@ -117,6 +117,38 @@ public final class MutationTranslator {
     return cell.getTimestamp() == HConstants.LATEST_TIMESTAMP && cell.getType() == Cell.Type.Delete;
   }
 
+  /** Throws what adding a mutation would, as far as that can be told without reading. */
+  public static void check(TableLayout layout, Mutation mutation) throws IOException {
+    OperationChecks.check(mutation, layout);
+    MutationTranslator checks = new MutationTranslator(layout, edit -> {});
+    for (Map.Entry<byte[], List<Cell>> family : mutation.getFamilyCellMap().entrySet()) {
+      String name = layout.family(family.getKey()).name();
+      for (Cell cell : mutation instanceof Put ? family.getValue() : List.<Cell>of()) {
+        checks.checkSize(cell);
+        checks.checkSlop(cell);
+        layout.rules().checkTakesPuts(name);
+      }
+    }
+  }
+
+  /** Adds just the cells that hooks have left in a mutation, each in the row that it names. */
+  public void addCells(Mutation mutation) throws IOException {
+    OperationChecks.check(mutation, layout);
+    long ttl = mutation.getTTL();
+    for (Map.Entry<byte[], List<Cell>> entry : mutation.getFamilyCellMap().entrySet()) {
+      FamilyLayout family = layout.family(entry.getKey());
+      for (Cell cell : byColumn(entry.getValue())) {
+        CellKind kind = CellTypes.kind(cell);
+        byte[] row =
+            CellUtil.matchingRows(cell, mutation.getRow())
+                ? mutation.getRow()
+                : CellUtil.cloneRow(cell);
+        byte[] qualifier = kind.isFamilyWide() ? EMPTY : CellUtil.cloneQualifier(cell);
+        emit(row, family, qualifier, kind, timestamp(cell, Edit.NOW), cell, ttl);
+      }
+    }
+  }
+
   /** Adds a mutation that does not {@linkplain #reads read}. */
   public void add(Mutation mutation) throws IOException {
     OperationChecks.check(mutation, layout);
@@ -168,12 +200,7 @@ public final class MutationTranslator {
           int nth = newestDeleted.merge(ByteBuffer.wrap(qualifier), 1, Integer::sum);
           timestamp = versionTimestamp(view, row, family, qualifier, nth);
         }
-        if (kind == CellKind.PUT) {
-          long life = ttl == FOREVER && family.ttlTags() ? TtlTags.read(cell) : ttl;
-          emit(row, family, qualifier, kind, timestamp, life, CellUtil.cloneValue(cell));
-        } else {
-          emit(row, family, qualifier, kind, timestamp, FOREVER, EMPTY);
-        }
+        emit(row, family, qualifier, kind, timestamp, cell, ttl);
       }
     }
   }
@@ -258,6 +285,23 @@ public final class MutationTranslator {
           results.add(TtlTags.attach(family, cell, ttl));
         }
       }
+    }
+  }
+
+  private void emit(
+      byte[] row,
+      FamilyLayout family,
+      byte[] qualifier,
+      CellKind kind,
+      long timestamp,
+      Cell cell,
+      long ttl)
+      throws IOException {
+    if (kind == CellKind.PUT) {
+      long life = ttl == FOREVER && family.ttlTags() ? TtlTags.read(cell) : ttl;
+      emit(row, family, qualifier, kind, timestamp, life, CellUtil.cloneValue(cell));
+    } else {
+      emit(row, family, qualifier, kind, timestamp, FOREVER, EMPTY);
     }
   }
 

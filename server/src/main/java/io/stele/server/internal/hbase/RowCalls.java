@@ -3,6 +3,7 @@ package io.stele.server.internal.hbase;
 import static java.util.Objects.requireNonNullElse;
 
 import io.stele.hbase.region.Condition;
+import io.stele.hbase.region.Region;
 import io.stele.server.internal.rpc.Call;
 import io.stele.server.internal.rpc.MessageSizes;
 import java.io.IOException;
@@ -34,7 +35,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The calls that read or write single rows. */
 record RowCalls(OpenRegions regions, FilterAllowList classes) {
-  /** The mutations and the conditions of the one endpoint that is served. */
+  /** The mutations and the conditions of the multi-row endpoint. */
   private static final Map<Integer, Descriptor> MULTI_ROW_REQUEST =
       Map.of(1, MutationProto.getDescriptor(), 5, ClientProtos.Condition.getDescriptor());
 
@@ -145,7 +146,10 @@ record RowCalls(OpenRegions regions, FilterAllowList classes) {
   NameBytesPair execService(
       Call call, OpenRegion region, ClientProtos.CoprocessorServiceCall service)
       throws IOException {
-    long decoded = MessageSizes.of(MULTI_ROW_REQUEST, service.getRequest());
+    long decoded =
+        Region.isMultiRow(service.getServiceName())
+            ? MessageSizes.of(MULTI_ROW_REQUEST, service.getRequest())
+            : service.getRequest().size();
     call.memory().decode(decoded, service.getRequest().size());
     byte[] response =
         call.memory()
@@ -154,11 +158,13 @@ record RowCalls(OpenRegions regions, FilterAllowList classes) {
                     region
                         .rows(call)
                         .callEndpoint(
+                            region.tablet().from(),
                             service.getServiceName(),
+                            service.getMethodName(),
                             service.getRequest().toByteArray(),
                             proto -> condition(call, proto)));
     return NameBytesPair.newBuilder()
-        .setName("MutateRowsResponse")
+        .setName(service.getMethodName() + "Response")
         .setValue(ByteString.copyFrom(response))
         .build();
   }

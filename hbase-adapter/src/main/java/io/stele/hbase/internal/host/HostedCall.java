@@ -1,0 +1,80 @@
+package io.stele.hbase.internal.host;
+
+import io.stele.engine.access.Role;
+import io.stele.engine.support.CallMemory;
+import io.stele.hbase.internal.layout.TableHandle;
+import io.stele.hbase.internal.schema.HBaseErrors;
+import io.stele.hbase.region.HostShare;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.util.Objects;
+import java.util.Optional;
+import org.apache.hadoop.hbase.DoNotRetryIOException;
+import org.apache.hadoop.hbase.security.AccessDeniedException;
+import org.apache.hadoop.hbase.security.User;
+import org.apache.hadoop.security.UserGroupInformation;
+import org.jspecify.annotations.Nullable;
+
+/** The client's call that a thread is running through coprocessors. */
+final class HostedCall {
+  private static final ThreadLocal<@Nullable TableHandle> CLIENT = new ThreadLocal<>();
+
+  private HostedCall() {}
+
+  /**
+   * Runs a client's call. A server does not count its memory: it would start a call over that must
+   * wait for room, and so run its hooks twice, and would count all that a hook reads and drops.
+   */
+  static <T> T run(Path store, TableHandle client, CallMemory.Work<T> work) throws IOException {
+    TableHandle outer = CLIENT.get();
+    CLIENT.set(client);
+    try {
+      return CallMemory.uncounted(() -> HostShare.inside(store, work));
+    } catch (IOException e) {
+      throw HBaseErrors.translate(e);
+    } catch (UncheckedIOException e) {
+      throw Objects.requireNonNull(e.getCause());
+    } catch (RuntimeException | Error e) {
+      throw new DoNotRetryIOException(
+          "A call on table %s failed in its coprocessors or its filter: %s"
+              .formatted(client.name(), e),
+          e);
+    } finally {
+      CLIENT.set(outer);
+    }
+  }
+
+  /** Throws unless a client has a role on all of its table: coprocessors know of no view. */
+  static void require(TableHandle client, Role role) throws IOException {
+    if (client.access(role).isConfined()) {
+      throw new AccessDeniedException(
+          "Table " + client.name() + " has coprocessors, so a role on a view of it is not enough");
+    }
+  }
+
+  /** Throws if the client may only read, so that its scan cannot make a coprocessor write. */
+  static void requireWriter() throws IOException {
+    TableHandle client = CLIENT.get();
+    if (client != null) {
+      require(client, Role.WRITER);
+    }
+  }
+
+  /** Returns who has made the call: the user who logged in, or else the process's own. */
+  static Optional<User> user() {
+    TableHandle client = CLIENT.get();
+    if (client == null) {
+      return Optional.empty();
+    }
+    String name = client.user();
+    try {
+      return Optional.ofNullable(
+          name == null
+              ? User.getCurrent()
+              : User.create(UserGroupInformation.createRemoteUser(name)));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}
