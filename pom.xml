@@ -33,6 +33,7 @@
     <module>compat-tests/harness</module>
     <module>compat-tests</module>
     <module>compat-tests/hbase</module>
+    <module>compat-tests/phoenix</module>
     <module>benchmarks</module>
   </modules>
 

@@ -9,7 +9,7 @@ import java.util.stream.Stream;
 /** What the build has made in the checkout that these classes come from. */
 public final class Checkout {
   /** The classes are a jar or a directory in the module's {@code target}. */
-  private static final Path ROOT =
+  static final Path ROOT =
       Path.of(
               URI.create(
                   Checkout.class.getProtectionDomain().getCodeSource().getLocation().toString()))

@@ -11,12 +11,13 @@ import javassist.NotFoundException;
  * The classes that go first on the class path, so that {@link Bounds} sees what a test reaches for.
  * No test is among them. The cluster is that of {@code stele-hbase-testing}, as users get it.
  */
-final class Patches {
+public final class Patches {
   private static final String HBASE = "org.apache.hadoop.hbase.";
 
   private Patches() {}
 
-  static void write(Path directory) throws IOException, CannotCompileException, NotFoundException {
+  public static void write(Path directory)
+      throws IOException, CannotCompileException, NotFoundException {
     ClassPool pool = new ClassPool(true);
     pool.importPackage(Patches.class.getPackageName());
 

@@ -11,8 +11,7 @@ import java.util.List;
 
 /** The real {@code stele} script, run in a working directory. */
 public record Launcher(Path script, Path workingDirectory) implements Commands {
-  /** Maven runs tests in their module's directory. */
-  public static final Path CHECKOUT = Path.of("").toAbsolutePath().getParent();
+  public static final Path CHECKOUT = Checkout.ROOT;
 
   public static final Duration LIMIT = Duration.ofMinutes(5);
 

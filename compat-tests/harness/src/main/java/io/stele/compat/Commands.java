@@ -1,7 +1,5 @@
 package io.stele.compat;
 
-import static org.assertj.core.api.Assertions.assertThat;
-
 import io.stele.compat.ChildProcess.Outcome;
 import java.io.IOException;
 import java.util.List;
@@ -16,8 +14,9 @@ public interface Commands {
   }
 
   static String outputOf(List<String> command, Outcome outcome) {
-    assertThat(outcome.status()).as("status of %s: %s", command, outcome).isZero();
-    assertThat(outcome.err()).as("standard error of %s", command).isEmpty();
+    if (outcome.status() != 0 || !outcome.err().isEmpty()) {
+      throw new AssertionError(command + " did not succeed quietly: " + outcome);
+    }
     return outcome.out();
   }
 }

@@ -45,7 +45,7 @@ public final class Bounds {
   }
 
   /** Returns the breaches since the last call. */
-  static synchronized List<AssertionError> drain() {
+  public static synchronized List<AssertionError> drain() {
     List<AssertionError> drained = List.copyOf(breaches);
     breaches.clear();
     return drained;
