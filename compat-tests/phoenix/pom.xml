@@ -43,6 +43,17 @@
       <type>pom</type>
       <scope>test</scope>
     </dependency>
+    <!-- Before Phoenix, so that their libraries win over its older ones, as on a cluster. -->
+    <dependency>
+      <groupId>org.apache.hbase</groupId>
+      <artifactId>hbase-server</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.hbase</groupId>
+      <artifactId>hbase-client</artifactId>
+      <scope>test</scope>
+    </dependency>
     <!-- Phoenix names HBase 2.5, and what that runs on. -->
     <dependency>
       <groupId>org.apache.phoenix</groupId>

@@ -2,6 +2,7 @@ package io.stele.compat.suite;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
 import javassist.CannotCompileException;
 import javassist.ClassPool;
 import javassist.CtClass;
@@ -21,11 +22,17 @@ public final class Patches {
     ClassPool pool = new ClassPool(true);
     pool.importPackage(Patches.class.getPackageName());
 
-    // HBase runs each test class under this security manager.
-    CtClass guard = pool.get(HBASE + "TestSecurityManager");
-    guard.getMethod("checkConnect", "(Ljava/lang/String;I)V").setBody("Bounds.connect($1, $2);");
-    guard.getDeclaredMethod("checkListen").setBody("Bounds.listen($1);");
-    guard.writeFile(directory.toString());
+    // HBase and Phoenix each run a test class under their own security manager.
+    for (String project : List.of(HBASE, "org.apache.phoenix.")) {
+      CtClass guard = pool.getOrNull(project + "TestSecurityManager");
+      if (guard != null) {
+        guard
+            .getMethod("checkConnect", "(Ljava/lang/String;I)V")
+            .setBody("Bounds.connect($1, $2);");
+        guard.getDeclaredMethod("checkListen").setBody("Bounds.listen($1);");
+        guard.writeFile(directory.toString());
+      }
+    }
 
     CtClass server = pool.get("io.stele.server.SteleServer");
     server.getDeclaredMethod("start").insertAfter("Bounds.serve($_.port());");
