@@ -168,6 +168,17 @@
               <excludeArtifactIds>commons-collections4,commons-compress,commons-configuration2,commons-crypto,commons-lang3,commons-math3,commons-text</excludeArtifactIds>
             </configuration>
           </execution>
+          <!-- For "benchmarks/run phoenix". -->
+          <execution>
+            <id>test-classpath</id>
+            <phase>package</phase>
+            <goals>
+              <goal>build-classpath</goal>
+            </goals>
+            <configuration>
+              <outputFile>${project.build.directory}/test.classpath</outputFile>
+            </configuration>
+          </execution>
         </executions>
       </plugin>
       <plugin>
