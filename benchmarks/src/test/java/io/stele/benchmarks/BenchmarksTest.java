@@ -19,6 +19,7 @@ import org.apache.hadoop.hbase.client.Put;
 import org.apache.hadoop.hbase.client.Result;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -222,6 +223,16 @@ class BenchmarksTest {
 
   @Test
   @Tag("slow")
+  void theShortCliffsRun() {
+    assertThat(
+            run("cliffs --without-hbase --scale=0.002 --only=Collection|Runaway|Delete|WriteOrder"))
+        .contains("bytes written for each", "The call ends", "a pair", "increments")
+        .doesNotContain("RegionsCliff");
+  }
+
+  @Test
+  @Tag("slow")
+  @EnabledIfSystemProperty(named = "stele.long", matches = ".*")
   void everyCliffRuns() {
     assertThat(run("cliffs --without-hbase --scale=0.002"))
         .contains(

@@ -16,6 +16,7 @@ import org.apache.hadoop.hbase.util.Bytes;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.io.TempDir;
 
 /** HBase's stock tools, each in a process of its own, on real data. */
@@ -85,8 +86,12 @@ class WeatherIT {
     assertThat(directory.toFile().list()).containsExactlyInAnyOrder("weather.tsv", "stele-data");
   }
 
-  /** Import and CopyTable are the tools that ask ZooKeeper for the cluster's id. */
+  /**
+   * Import and CopyTable are the tools that ask ZooKeeper for the cluster's id. {@link
+   * ToolParityIT} runs them on less data.
+   */
   @Test
+  @EnabledIfSystemProperty(named = "stele.long", matches = ".*")
   void exportsImportsAndCopies() throws Exception {
     stele.output("createtable", "weather", "families=d");
     stele.output("createtable", "imported", "families=d");

@@ -179,7 +179,8 @@ class ReplayTest extends StoreCase {
   }
 
   static LongStream seeds() {
-    return LongStream.range(0, Long.getLong("stele.seeds", 6))
+    return LongStream.range(
+            0, Long.getLong("stele.seeds", Boolean.getBoolean("stele.long") ? 6 : 2))
         .map(offset -> Long.getLong("stele.seed", 1) + offset);
   }
 

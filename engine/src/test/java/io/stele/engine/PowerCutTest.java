@@ -175,8 +175,9 @@ class PowerCutTest {
   }
 
   private void check(Cut cut, String earlier) throws IOException {
+    boolean everyFate = earlier.isEmpty() && (Endurance.LONG || !services);
     for (Fate fate :
-        earlier.isEmpty()
+        everyFate
             ? List.of(Fate.values())
             : List.of(random.nextBoolean() ? Fate.LOST : Fate.MIXED)) {
       String where = "seed %d, %s %s%s".formatted(Endurance.SEED, fate, cut.where, earlier);

@@ -57,7 +57,7 @@ class RandomCollectionTest {
   private Random random;
 
   static IntStream seeds() {
-    return IntStream.range(0, Integer.getInteger("stele.seeds", 3));
+    return IntStream.range(0, Integer.getInteger("stele.seeds", Endurance.count(1, 3)));
   }
 
   @ParameterizedTest(name = "seed {0}")

@@ -31,7 +31,8 @@ import org.junit.jupiter.api.io.TempDir;
 @Tag("slow")
 class DifferentialIT {
   private static final long SEED = Long.getLong("differential.seed", 1);
-  private static final int CALLS = Integer.getInteger("differential.calls", 40_000);
+  private static final int CALLS =
+      Integer.getInteger("differential.calls", Boolean.getBoolean("stele.long") ? 40_000 : 10_000);
   private static final int FIRST_ROUND = Integer.getInteger("differential.round", 0);
 
   /** A round mostly waits for HBase, so several run at once. */

@@ -84,7 +84,8 @@ abstract class MirrorContract {
   static LongStream seeds() {
     Long one = Long.getLong("stele.seed");
     return one == null
-        ? LongStream.rangeClosed(1, Long.getLong("stele.seeds", 2))
+        ? LongStream.rangeClosed(
+            1, Long.getLong("stele.seeds", Boolean.getBoolean("stele.long") ? 2 : 1))
         : LongStream.of(one);
   }
 

@@ -31,6 +31,9 @@ import org.junit.jupiter.api.io.TempDir;
 class HBaseSuiteIT {
   private static final int MIN_CORE_PASSED = 265;
 
+  /** All that the short run has over RPC. */
+  private static final int MIN_SERVED_IN_SHORT_RUN = 143;
+
   private final String choice = System.getProperty("suite", "").strip();
 
   private final boolean all = Boolean.getBoolean("stele.long") || !choice.isEmpty();
@@ -68,6 +71,7 @@ class HBaseSuiteIT {
 
   private List<String> chosen(Set<String> tests) {
     return tests.stream()
+        .filter(test -> all || Plan.inShortRun(test))
         .filter(test -> choice.isEmpty() || test.matches("(" + choice + ")(\\..*)?"))
         .toList();
   }
@@ -117,7 +121,8 @@ class HBaseSuiteIT {
         "%d distinct test methods of HBase passed %s, %d of them in the core classes%n",
         passed.size(), route.label(), core);
     if (choice.isEmpty()) {
-      assertThat(core).as("core test methods that passed").isGreaterThanOrEqualTo(MIN_CORE_PASSED);
+      int least = all || route == Route.EMBEDDED ? MIN_CORE_PASSED : MIN_SERVED_IN_SHORT_RUN;
+      assertThat(core).as("core test methods that passed").isGreaterThanOrEqualTo(least);
     } else {
       assertThat(passed).as("test methods that match %s and passed", choice).isNotEmpty();
     }

@@ -68,9 +68,17 @@ final class Plan {
   /** A short class that loads most of what the others load. */
   static final Class<?> SAMPLE = load("client.TestIncrementsFromClientSide").get(0);
 
-  /** Core classes that take minutes over RPC. */
-  private static final List<Class<?>> SLOW_WHEN_SERVED =
-      load("TestPartialResultsFromClientSide", "TestAcidGuaranteesWithNoInMemCompaction");
+  /** The core classes that the short run repeats over RPC. */
+  private static final List<Class<?>> ALSO_SERVED =
+      load(
+          "client.TestFromClientSide5",
+          "client.TestCheckAndMutate",
+          "client.TestScannersFromClientSide",
+          "client.TestAsyncTable",
+          "client.TestAdmin2");
+
+  /** Each ACID test keeps all processors busy for 20 seconds. The mixed one both gets and scans. */
+  private static final String ONLY_IN_LONG_RUN = "TestAcid\\w+\\.test(Mob\\w+|Get|Scan)Atomicity";
 
   private final Set<String> excluded = new TreeSet<>();
 
@@ -96,13 +104,16 @@ final class Plan {
         resource("/exclusions.txt") + resource("/exclusions-" + route.label() + ".txt"));
   }
 
-  /** Returns the core classes, less the slowest over RPC, unless all are wanted. */
+  /** Returns the core classes, or over RPC a few of them, unless all are wanted. */
   static List<Class<?>> classes(Route route, boolean all) {
-    return all
-        ? CLASSES
-        : CORE.stream()
-            .filter(type -> route == Route.EMBEDDED || !SLOW_WHEN_SERVED.contains(type))
-            .toList();
+    if (all) {
+      return CLASSES;
+    }
+    return route == Route.EMBEDDED ? CORE : ALSO_SERVED;
+  }
+
+  static boolean inShortRun(String test) {
+    return !test.matches(ONLY_IN_LONG_RUN);
   }
 
   private static String resource(String name) throws IOException {
