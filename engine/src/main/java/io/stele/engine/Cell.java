@@ -22,6 +22,12 @@ public interface Cell {
   /** Returns for how many milliseconds past its timestamp the cell lives. */
   long ttl();
 
+  /**
+   * Orders the cells of one row of a family with {@link Family#writeOrder}: a later write has a
+   * higher number, and a marker acts on the puts that share its own. It means nothing beyond that.
+   */
+  long sequence();
+
   int qualifierLength();
 
   int valueLength();

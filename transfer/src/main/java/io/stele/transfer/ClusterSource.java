@@ -4,7 +4,6 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.function.Consumer;
@@ -48,7 +47,7 @@ final class ClusterSource implements ImportSource {
   private final List<SourceStore> namespaceStores = new ArrayList<>();
   private @Nullable Map<TableName, String> restores;
 
-  ClusterSource(SourceRoot root, Consumer<String> progress) throws IOException {
+  ClusterSource(SourceRoot root, boolean stopped, Consumer<String> progress) throws IOException {
     this.root = root;
     this.progress = progress;
     List<String> snapshots = SnapshotSource.names(root);
@@ -61,16 +60,50 @@ final class ClusterSource implements ImportSource {
                   : " Name one of its snapshots with --snapshot: " + String.join(", ", snapshots)));
     }
     logs = WalDirectory.of(root);
-    Optional<ProcessHandle> writer = logs.writer();
-    if (writer.isPresent()) {
-      throw running("Process " + writer.get().pid() + " writes to its logs");
-    }
+    checkNotRunning(stopped);
     logLengths = logs.lengths();
     try (WalReplay metaReplay = new WalReplay(root)) {
       meta = MetaContents.read(new RegionFiles(root, logs, metaReplay), progress);
     }
     replay = new WalReplay(root);
     regionFiles = new RegionFiles(root, logs, replay);
+    checkMetaHasNotLostItsLog();
+  }
+
+  private void checkNotRunning(boolean stated) throws IOException {
+    for (Path log : logs.unclosed()) {
+      LogWriters.Finding writer = LogWriters.find(log);
+      if (writer instanceof LogWriters.Running process) {
+        throw running("Process " + process.pid() + " writes to its logs");
+      }
+      if (writer instanceof LogWriters.Unseen unseen && !stated) {
+        throw new IOException(
+            "HBase may still be running in %s: the server %s has not closed its log, and %s. If HBase is stopped or was killed, give --stopped. If it runs, take a snapshot and give --snapshot."
+                .formatted(root.path(), log.getParent().getName(), unseen.reason()));
+      }
+    }
+  }
+
+  /**
+   * Without its log, meta may be as the last shutdown left it, and so call regions closed that were
+   * opened since. An opening leaves no trace in their own files. Only the master then knows.
+   */
+  private void checkMetaHasNotLostItsLog() throws IOException {
+    RegionInfo region = RegionInfoBuilder.FIRST_META_REGIONINFO;
+    long noted = regionFiles.lastOpenedOrClosed(region);
+    if (noted < 0 || !logs.logs(true).isEmpty() || regionFiles.hasRecoveredEdits(region)) {
+      return;
+    }
+    String doubt;
+    try {
+      if (MasterStore.of(root, logs, progress).showsMetaClosed(noted)) {
+        return;
+      }
+      doubt = "The master's files show no clean shutdown";
+    } catch (IOException e) {
+      doubt = "The master's files cannot show a clean shutdown (%s)".formatted(e.getMessage());
+    }
+    logs.tolerateAbsence(root, "%s, and %s has no log of hbase:meta".formatted(doubt, logs.path()));
   }
 
   private IOException running(String evidence) {
@@ -154,7 +187,7 @@ final class ClusterSource implements ImportSource {
   private void checkNotHalfRestored(TableName table) throws IOException {
     if (restores == null) {
       try {
-        restores = UnfinishedRestores.read(root, logs, progress);
+        restores = MasterStore.of(root, logs, progress).unfinishedRestores();
       } catch (IOException e) {
         root.tolerate(
             "The master's procedures cannot be read, and so a disabled table may be half restored. "

@@ -22,13 +22,16 @@ import org.jspecify.annotations.Nullable;
  * The cells of one family of a tablet, such that HBase shows what Stele does. Erases are applied
  * already. Where HBase can express the family, it gets all puts and markers.
  *
- * <p>It cannot express a rule beyond its three settings, nor learn the order of writing. Then it
- * gets the markers, the live puts, and those dead puts that a marker hides and the rule would keep.
- * Their sequence ids put the dead ones before the markers, and the live ones after. HBase keeps
- * just one of a row's markers that share an id, and counts a column's versions by theirs.
+ * <p>It cannot express a rule beyond its three settings, and may miscount versions in the order of
+ * writing. Then it gets the markers, the live puts, and those dead puts that a marker hides and the
+ * rule would keep. Their sequence ids put the dead ones before the markers, and the live ones
+ * after. HBase keeps just one of a row's markers that share an id, and counts a column's versions
+ * by theirs.
+ *
+ * <p>Where reads of earlier times depend on the order of writing, {@link ExportedHistory} serves.
  */
 final class ExportedCells implements CellStream {
-  static final long LAST_SEQUENCE_ID = 1L << 32;
+  private static final long LAST_SEQUENCE_ID = 1L << 32;
   private static final long DEAD = 1;
 
   private final Family family;
@@ -78,20 +81,24 @@ final class ExportedCells implements CellStream {
       byte[] qualifier = cell.qualifier();
       long sequenceId = live == null ? LAST_SEQUENCE_ID : judge(cell, qualifier, live);
       if (sequenceId > 0) {
-        KeyValue exported =
-            new KeyValue(
-                row,
-                familyName,
-                qualifier,
-                cell.timestamp(),
-                KeyValue.Type.codeToType(HBaseTypes.toType(cell.kind()).getCode()),
-                cell.value(),
-                cell.ttl() == Cell.FOREVER ? null : TagUtil.carryForwardTTLTag(null, cell.ttl()));
-        exported.setSequenceId(sequenceId);
-        return exported;
+        return toKeyValue(row, familyName, cell, sequenceId);
       }
     }
     return null;
+  }
+
+  static KeyValue toKeyValue(byte[] row, byte[] family, Cell cell, long sequenceId) {
+    KeyValue exported =
+        new KeyValue(
+            row,
+            family,
+            cell.qualifier(),
+            cell.timestamp(),
+            KeyValue.Type.codeToType(HBaseTypes.toType(cell.kind()).getCode()),
+            cell.value(),
+            cell.ttl() == Cell.FOREVER ? null : TagUtil.carryForwardTTLTag(null, cell.ttl()));
+    exported.setSequenceId(sequenceId);
+    return exported;
   }
 
   private void beginRow(byte[] row) throws IOException {
@@ -128,7 +135,12 @@ final class ExportedCells implements CellStream {
         return judgePut(cell, livePuts);
       }
     }
-    return DEAD + ++markers;
+    return cell.kind().isFamilyWide() || takesMarkers() ? DEAD + ++markers : 0;
+  }
+
+  /** In the order of writing, HBase ignores or fails on the markers of the empty qualifier. */
+  private boolean takesMarkers() {
+    return column.length > 0 || !family.writeOrder();
   }
 
   private long judgePut(Cell put, Cursor livePuts) throws IOException {
@@ -142,6 +154,6 @@ final class ExportedCells implements CellStream {
         time <= Math.max(familyDeletedUpTo, columnDeletedUpTo)
             || time == versionDeleted
             || familyVersionsDeleted.contains(time);
-    return hidden && !family.rule().isGarbage(newer, now - time) ? DEAD : 0;
+    return hidden && takesMarkers() && !family.rule().isGarbage(newer, now - time) ? DEAD : 0;
   }
 }

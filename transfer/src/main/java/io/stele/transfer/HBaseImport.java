@@ -47,6 +47,7 @@ public final class HBaseImport {
    * @param newName for the only table
    * @param without the keys of the settings to leave out of descriptors
    * @param salvage whether to go on without what is missing or damaged, and say so
+   * @param stopped whether the user states that HBase is not running
    */
   public record Request(
       String root,
@@ -54,7 +55,8 @@ public final class HBaseImport {
       @Nullable String snapshot,
       @Nullable String newName,
       List<String> without,
-      boolean salvage) {}
+      boolean salvage,
+      boolean stopped) {}
 
   /** A table that has arrived. */
   public record Arrival(String table, int regions, long cells, boolean enabled) {}
@@ -105,7 +107,7 @@ public final class HBaseImport {
     useCodecs(site);
     try (ImportSource source =
             request.snapshot == null
-                ? new ClusterSource(root, listener::progress)
+                ? new ClusterSource(root, request.stopped, listener::progress)
                 : SnapshotSource.open(root, request.snapshot.strip());
         Session session = Session.open(StoreConfiguration.of(directory, site))) {
       List<Planned> plans = plan(source, session);

@@ -71,7 +71,16 @@ record RegionFiles(SourceRoot root, WalDirectory logs, WalReplay replay) {
     return last;
   }
 
+  /** A split of the logs writes them as logs again, or as HFiles. */
   boolean hasRecoveredEdits(RegionInfo region) throws IOException {
+    for (FileStatus store : root.files().list(directory(root.path(), region))) {
+      if (store.isDirectory()
+          && !root.files()
+              .list(new Path(store.getPath(), HConstants.RECOVERED_HFILES_DIR))
+              .isEmpty()) {
+        return true;
+      }
+    }
     for (Place place : places(region)) {
       if (!place.recoveredEdits().isEmpty()) {
         return true;

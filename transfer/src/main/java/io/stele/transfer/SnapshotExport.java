@@ -18,8 +18,10 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.UUID;
+import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Consumer;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FSDataOutputStream;
@@ -68,6 +70,14 @@ public final class SnapshotExport {
   public record Exported(
       String table, String root, int regions, long cells, long bytes, List<String> notes) {}
 
+  /** What an export does only if the user agrees. */
+  public enum Consent {
+    /** An encrypted store's cells are written unencrypted. */
+    PLAINTEXT,
+    /** A column is written although HBase would show its past otherwise. */
+    INEXACT_HISTORY
+  }
+
   private record Written(
       RegionInfo region, ColumnFamilyDescriptor family, String name, long cells, long bytes) {}
 
@@ -97,17 +107,12 @@ public final class SnapshotExport {
     }
   }
 
-  /**
-   * Writes a snapshot that the destination does not have yet.
-   *
-   * @param plaintext whether the user agrees that an encrypted store's cells are written
-   *     unencrypted
-   */
+  /** Writes a snapshot that the destination does not have yet. */
   public Exported write(
-      java.nio.file.Path store, String snapshot, boolean plaintext, Consumer<String> progress)
+      java.nio.file.Path store, String snapshot, Set<Consent> consent, Consumer<String> progress)
       throws IOException {
     try (Session session = Session.open(StoreConfiguration.of(store, conf))) {
-      return write(session, describe(session, snapshot.strip()), plaintext, progress);
+      return write(session, describe(session, snapshot.strip()), consent, progress);
     }
   }
 
@@ -116,10 +121,30 @@ public final class SnapshotExport {
     try (Session session = Session.open(StoreConfiguration.of(store, conf))) {
       SnapshotProtos.SnapshotDescription wanted = describe(session, snapshot);
       Path directory = SnapshotDescriptionUtils.getCompletedSnapshotDir(snapshot, root);
-      if (!files.exists(directory)
-          || !SnapshotDescriptionUtils.readSnapshotInfo(files, directory).equals(wanted)) {
-        files.delete(directory, true);
-        write(session, wanted, false, progress -> {});
+      if (files.exists(directory)) {
+        SnapshotProtos.SnapshotDescription present =
+            SnapshotDescriptionUtils.readSnapshotInfo(files, directory);
+        if (present.equals(wanted)) {
+          return;
+        }
+        delete(SnapshotManifest.open(conf, files, directory, present));
+      }
+      write(session, wanted, Set.of(), progress -> {});
+    }
+  }
+
+  /** No two exports share an HFile. */
+  private void delete(SnapshotManifest snapshot) throws IOException {
+    files.delete(snapshot.getSnapshotDir(), true);
+    for (SnapshotRegionManifest region : snapshot.getRegionManifests()) {
+      for (SnapshotRegionManifest.FamilyFiles family : region.getFamilyFilesList()) {
+        Path archive =
+            archiveOf(
+                ProtobufUtil.toRegionInfo(region.getRegionInfo()),
+                family.getFamilyName().toByteArray());
+        for (SnapshotRegionManifest.StoreFile file : family.getStoreFilesList()) {
+          files.delete(new Path(archive, file.getName()), false);
+        }
       }
     }
   }
@@ -144,11 +169,12 @@ public final class SnapshotExport {
   private Exported write(
       Session session,
       SnapshotProtos.SnapshotDescription snapshot,
-      boolean plaintext,
+      Set<Consent> consent,
       Consumer<String> progress)
       throws IOException {
     String name = snapshot.getName();
-    if (!plaintext && session.store().maintenance().keyName().isPresent()) {
+    if (!consent.contains(Consent.PLAINTEXT)
+        && session.store().maintenance().keyName().isPresent()) {
       throw new IOException(
           "The store is encrypted, and HBase's files of it would not be. If that may be, run 'stele exportsnapshot %s DIR --plaintext'; a job then needs -Dhbase.rootdir=DIR."
               .formatted(name));
@@ -167,6 +193,16 @@ public final class SnapshotExport {
       List<String> notes = new ArrayList<>();
       TableDescriptor descriptor =
           withoutPolicies(HBaseTypes.toDescriptor(table.schema()), notes::add);
+      LongAdder inexactColumns = new LongAdder();
+      ExportedHistory.Inexact inexact =
+          column -> {
+            if (!consent.contains(Consent.INEXACT_HISTORY)) {
+              throw new IOException(
+                  "Under NEW_VERSION_BEHAVIOR, HBase would show other versions than Stele in a read of an earlier time of column %s. If the live cells are enough there, run 'stele exportsnapshot %s DIR --inexact-history'; a job then needs -Dhbase.rootdir=DIR."
+                      .formatted(column, name));
+            }
+            inexactColumns.increment();
+          };
       List<CellTasks.Task<Written>> tasks = new ArrayList<>();
       for (ColumnFamilyDescriptor family : descriptor.getColumnFamilies()) {
         if (FamilyRule.stated(family).isPresent()) {
@@ -174,17 +210,15 @@ public final class SnapshotExport {
               "Family %s has a rule that HBase goes on enforcing only with Stele's coprocessors."
                   .formatted(family.getNameAsString()));
         }
-        if (family.isNewVersionBehavior()
-            && family.getKeepDeletedCells() != KeepDeletedCells.FALSE) {
-          notes.add(
-              "In family %s, a read of an earlier time may miss a cell that was put after one delete and before another."
-                  .formatted(family.getNameAsString()));
-        }
         for (TabletInfo tablet : table.tablets()) {
           tasks.add(
               moved ->
                   writeFile(
-                      new ExportedCells(view, table.schema(), family, tablet),
+                      family.isNewVersionBehavior()
+                              && family.getKeepDeletedCells() != KeepDeletedCells.FALSE
+                          ? new ExportedHistory(
+                              view, table.schema().name(), family, tablet, conf, inexact)
+                          : new ExportedCells(view, table.schema(), family, tablet),
                       HBaseTypes.toRegion(descriptor.getTableName(), tablet),
                       descriptor,
                       family,
@@ -198,10 +232,15 @@ public final class SnapshotExport {
               cells ->
                   progress.accept(
                       String.format(Locale.ROOT, "Exporting %s: %,d cells", name, cells)));
+      if (inexactColumns.sum() > 0) {
+        notes.add(
+            "Columns in which a read of an earlier time may show other versions: "
+                + inexactColumns.sum());
+      }
       writeManifest(manifest, snapshot, descriptor, written);
       for (Written file : written) {
         if (file.cells > 0) {
-          Path archived = new Path(archiveOf(file), file.name);
+          Path archived = new Path(archiveOf(file.region, file.family.getName()), file.name);
           unfinished.add(archived);
           move(new Path(staging, file.name), archived);
           syncUpToRoot(archived);
@@ -210,6 +249,12 @@ public final class SnapshotExport {
       SnapshotReferenceUtil.verifySnapshot(conf, files, manifest, snapshot);
       Path complete = checkAbsent(name);
       move(manifest, complete);
+      // If another export took the name meanwhile, Hadoop has moved this one into it.
+      Path nested = new Path(complete, manifest.getName());
+      if (files.exists(nested)) {
+        unfinished.add(nested);
+        throw existsAlready(complete);
+      }
       unfinished.retainAll(List.of(staging));
       syncUpToRoot(complete);
       return new Exported(
@@ -240,10 +285,14 @@ public final class SnapshotExport {
   private Path checkAbsent(String snapshot) throws IOException {
     Path directory = SnapshotDescriptionUtils.getCompletedSnapshotDir(snapshot, root);
     if (files.exists(directory)) {
-      throw new IOException(
-          directory + " exists already. Delete that snapshot, or export elsewhere.");
+      throw existsAlready(directory);
     }
     return directory;
+  }
+
+  private static IOException existsAlready(Path snapshot) {
+    return new IOException(
+        snapshot + " exists already. Delete that snapshot, or export elsewhere.");
   }
 
   /** The file is not compressed, so that no codec is needed. HBase's compactions will do that. */
@@ -277,14 +326,16 @@ public final class SnapshotExport {
                     .build())
             .build();
     long count = 0;
+    long lastSequenceId = 0;
     Closeable closing = out::close;
     try (closing) {
       for (Cell cell = first; cell != null; cell = cells.next()) {
         out.append(cell);
         moved.run();
         count++;
+        lastSequenceId = Math.max(lastSequenceId, CellStream.sequenceId(cell));
       }
-      out.appendMetadata(ExportedCells.LAST_SEQUENCE_ID, false);
+      out.appendMetadata(lastSequenceId, false);
     }
     sync(path);
     return new Written(region, family, path.getName(), count, files.getFileStatus(path).getLen());
@@ -330,8 +381,8 @@ public final class SnapshotExport {
     sync(path);
   }
 
-  private Path archiveOf(Written file) throws IOException {
-    return HFileArchiveUtil.getStoreArchivePathForRootDir(root, file.region, file.family.getName());
+  private Path archiveOf(RegionInfo region, byte[] family) throws IOException {
+    return HFileArchiveUtil.getStoreArchivePathForRootDir(root, region, family);
   }
 
   private void move(Path from, Path to) throws IOException {

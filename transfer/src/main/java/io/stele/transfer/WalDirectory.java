@@ -1,24 +1,19 @@
 package io.stele.transfer;
 
-import static java.util.Objects.requireNonNullElse;
-
-import java.io.File;
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.LinkOption;
-import java.nio.file.attribute.PosixFilePermission;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.TreeMap;
 import org.apache.hadoop.fs.FSDataInputStream;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.hbase.HConstants;
+import org.apache.hadoop.hbase.regionserver.wal.AbstractProtobufWALReader;
 import org.apache.hadoop.hbase.util.CommonFSUtils;
 import org.apache.hadoop.hbase.wal.AbstractFSWALProvider;
 import org.apache.hadoop.hbase.wal.WAL;
@@ -91,31 +86,24 @@ record WalDirectory(ReadOnlyFileSystem files, Path path) {
     return lengths;
   }
 
-  /** Returns a Java process that has one of the logs open, where Linux shows that to this user. */
-  Optional<ProcessHandle> writer() throws IOException {
-    Optional<File> directory = HadoopPaths.local(live());
-    return directory.flatMap(
-        logs ->
-            ProcessHandle.allProcesses()
-                .filter(process -> process.info().command().orElse("").endsWith("/java"))
-                .filter(process -> writesIn(process, logs))
-                .findAny());
-  }
-
-  private static boolean writesIn(ProcessHandle process, File directory) {
-    File[] descriptors = new File("/proc/" + process.pid() + "/fd").listFiles();
-    for (File descriptor : requireNonNullElse(descriptors, new File[0])) {
-      try {
-        // The mode of such a link is that in which the file was opened.
-        if (Files.readSymbolicLink(descriptor.toPath()).startsWith(directory.toPath())
-            && Files.getPosixFilePermissions(descriptor.toPath(), LinkOption.NOFOLLOW_LINKS)
-                .contains(PosixFilePermission.OWNER_WRITE)) {
-          return true;
-        }
-      } catch (IOException expected) {
-        // It was closed meanwhile.
+  /** Returns the logs that a server is writing, or was writing when it was killed. */
+  List<Path> unclosed() throws IOException {
+    List<Path> unclosed = new ArrayList<>();
+    for (FileStatus file : all()) {
+      // A master renames the directory once it knows that the server is dead.
+      if (!file.getPath().getParent().getName().endsWith(AbstractFSWALProvider.SPLITTING_EXT)
+          && !hasTrailer(file)) {
+        unclosed.add(file.getPath());
       }
     }
-    return false;
+    return unclosed;
+  }
+
+  private boolean hasTrailer(FileStatus file) throws IOException {
+    byte[] magic = AbstractProtobufWALReader.PB_WAL_COMPLETE_MAGIC;
+    try (FSDataInputStream in = files.open(file.getPath())) {
+      in.seek(Math.max(0, file.getLen() - magic.length));
+      return Arrays.equals(in.readNBytes(magic.length + 1), magic);
+    }
   }
 }

@@ -22,16 +22,22 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.RawLocalFileSystem;
 import org.apache.hadoop.hbase.HBaseConfiguration;
 import org.apache.hadoop.hbase.KeepDeletedCells;
 import org.apache.hadoop.hbase.TableName;
 import org.apache.hadoop.hbase.client.Admin;
+import org.apache.hadoop.hbase.client.ColumnFamilyDescriptorBuilder;
 import org.apache.hadoop.hbase.client.Connection;
 import org.apache.hadoop.hbase.client.ConnectionFactory;
+import org.apache.hadoop.hbase.client.Delete;
 import org.apache.hadoop.hbase.client.Get;
 import org.apache.hadoop.hbase.client.Put;
+import org.apache.hadoop.hbase.client.Scan;
 import org.apache.hadoop.hbase.client.Table;
 import org.apache.hadoop.hbase.io.compress.Compression;
 import org.apache.hadoop.hbase.io.encoding.DataBlockEncoding;
@@ -56,7 +62,9 @@ class ExportIT {
   private Path store;
   private Answers answers;
 
-  /** The families f and kept are as HBase has them. It cannot express the others' dead cells. */
+  /**
+   * The families f, kept and both are as HBase has them. It cannot express the others' dead cells.
+   */
   @BeforeEach
   void takeSnapshot() throws IOException {
     stele = new Launcher(directory);
@@ -106,8 +114,7 @@ class ExportIT {
             "Exported tonight of events",
             "in 3 regions",
             "stele.row.deletion.policy",
-            "Family ruled",
-            "In family both");
+            "Family ruled");
     assertThat(Trees.find(root, "\\.stele-export.*|\\.hbase-snapshot/\\.tmp/.+")).isEmpty();
 
     Answers cloned;
@@ -140,12 +147,161 @@ class ExportIT {
   private void assertShowsTheSame(Answers copy) {
     assertThat(copy.visible()).isEqualTo(answers.visible());
     assertThat(copy.splits()).isEqualTo(answers.splits());
-    assertThat(of(copy.raw(), "f|kept")).isEqualTo(of(answers.raw(), "f|kept"));
-    assertThat(of(copy.earlier(), "f|kept")).isEqualTo(of(answers.earlier(), "f|kept"));
+    assertThat(of(copy.raw(), "f|kept|both")).isEqualTo(of(answers.raw(), "f|kept|both"));
+    assertThat(of(copy.earlier(), "f|kept|both")).isEqualTo(of(answers.earlier(), "f|kept|both"));
     assertThat(of(copy.earlier(), "both"))
-        .isSubsetOf(answers.earlier())
         .anyMatch(deleted -> !answers.visible().contains(deleted));
     assertThat(of(answers.raw(), "ruled")).hasSizeGreaterThan(of(copy.raw(), "ruled").size());
+  }
+
+  @Test
+  void everyEarlierTimeIsTheSameInAClone() throws IOException {
+    TableName name = TableName.valueOf("history");
+    try (Connection local =
+            ConnectionFactory.createConnection(LocalStore.configuration(directory));
+        Connection hbase = ConnectionFactory.createConnection(HBASE.server().configuration());
+        Admin admin = local.getAdmin();
+        Admin hbaseAdmin = hbase.getAdmin();
+        Table table = local.getTable(name);
+        Table clone = hbase.getTable(TableName.valueOf("few"))) {
+      admin.createTable(
+          table("history", history("f", 2), history("ten", 10), history("all", Integer.MAX_VALUE))
+              .build());
+      for (String family : List.of("f", "ten", "all")) {
+        byte[] f = Bytes.toBytes(family);
+        // The put at 3 comes after one delete and before another. The one at 1 is displaced.
+        table.delete(new Delete(f).addFamily(f, 4));
+        for (long time : new long[] {1, 3, 5}) {
+          table.put(new Put(f).addColumn(f, F, time, Bytes.toBytes(time)));
+        }
+        table.delete(new Delete(f).addColumns(f, F, 7));
+      }
+      admin.snapshot("few", name);
+      admin.deleteColumnFamily(name, F);
+      new Writes(local, 2).random(name, 600);
+      admin.snapshot("many", name);
+
+      for (String snapshot : List.of("few", "many")) {
+        new SnapshotExport(HBaseConfiguration.create(), HBASE.server().root().toString())
+            .write(store, snapshot, Set.of(), text -> {});
+        admin.cloneSnapshot(snapshot, TableName.valueOf(snapshot));
+        hbaseAdmin.cloneSnapshot(snapshot, TableName.valueOf(snapshot));
+        for (long before = 1; before <= 9; before++) {
+          for (long from : new long[] {0, before / 2}) {
+            assertThat(Answers.cells(hbase, snapshot, new Scan().setTimeRange(from, before)))
+                .as("%s from %d to %d", snapshot, from, before)
+                .isEqualTo(Answers.cells(local, snapshot, new Scan().setTimeRange(from, before)));
+          }
+        }
+      }
+      // A later write comes after every marker.
+      byte[] all = Bytes.toBytes("all");
+      clone.put(new Put(all).addColumn(all, F, 1, F));
+      assertThat(clone.get(new Get(all).addColumn(all, F)).value()).isEqualTo(F);
+    }
+  }
+
+  /** In the order of writing, HBase applies no marker to the empty qualifier. */
+  @Test
+  void aPastThatHBaseCannotShowIsRefusedAndThePresentIsExact() throws Exception {
+    TableName name = TableName.valueOf("odd");
+    List<String> live;
+    try (Connection local =
+            ConnectionFactory.createConnection(LocalStore.configuration(directory));
+        Admin admin = local.getAdmin();
+        Table table = local.getTable(name)) {
+      admin.createTable(
+          table("odd", history("f", 2), family("ordered").setNewVersionBehavior(true)).build());
+      new Writes(local, 3).random(name, 600);
+      for (byte[] family : List.of(F, Bytes.toBytes("ordered"))) {
+        byte[] row = Bytes.toBytes("A");
+        table.put(new Put(row).addColumn(family, null, 3, F));
+        table.delete(new Delete(row).addFamily(family, 5));
+        table.delete(new Delete(row).addColumn(family, null, 4));
+        table.put(new Put(row).addColumn(family, null, 2, F));
+      }
+      admin.snapshot("odd", name);
+      live = Answers.cells(local, "odd", new Scan());
+    }
+    Path out = directory.resolve("out");
+    SnapshotExport export = new SnapshotExport(HBaseConfiguration.create(), out.toString());
+    assertThatThrownBy(() -> export.write(store, "odd", Set.of(), text -> {}))
+        .hasMessageContainingAll("f: of row 'A'", "--inexact-history");
+    // So jobs and HBase's own tool export it.
+    assertThatThrownBy(() -> export.refresh(store, "odd"))
+        .hasMessageContaining("--inexact-history");
+    assertThat(Trees.find(out, ".*")).noneMatch(Files::isRegularFile);
+
+    assertThat(
+            stele.output(
+                "exportsnapshot", "odd", HBASE.server().root().toString(), "--inexact-history"))
+        .contains("may show other versions");
+    try (Connection hbase = ConnectionFactory.createConnection(HBASE.server().configuration());
+        Admin admin = hbase.getAdmin()) {
+      admin.cloneSnapshot("odd", name);
+      assertThat(Answers.cells(hbase, "odd", new Scan())).isEqualTo(live);
+    }
+  }
+
+  private static ColumnFamilyDescriptorBuilder history(String name, int versions) {
+    return family(name)
+        .setNewVersionBehavior(true)
+        .setKeepDeletedCells(KeepDeletedCells.TRUE)
+        .setMaxVersions(versions);
+  }
+
+  @Test
+  void ofTwoExportsOfOneNameTheSlowerFailsAndLeavesNothing() throws IOException {
+    Path out = directory.resolve("out");
+    Configuration site = HBaseConfiguration.create();
+    site.setClass("fs.file.impl", Overtaken.class, FileSystem.class);
+    site.setBoolean("fs.file.impl.disable.cache", true);
+    site.set(Overtaken.STORE, store.toString());
+    assertThatThrownBy(
+            () ->
+                new SnapshotExport(site, out.toString())
+                    .write(store, SNAPSHOT, Set.of(), text -> {}))
+        .hasMessageContaining("exists already");
+
+    Path alone = directory.resolve("alone");
+    export(alone.toString());
+    assertThat(Trees.find(out, ".*")).hasSameSizeAs(Trees.find(alone, ".*"));
+    Imports back = new Imports(directory.resolve("back"));
+    back.snapshot = SNAPSHOT;
+    assertShowsTheSame(back.from(out).answers("events"));
+  }
+
+  /** Lets another export finish just before the rename that would complete the snapshot. */
+  static final class Overtaken extends RawLocalFileSystem {
+    static final String STORE = "test.store";
+
+    @Override
+    public boolean rename(org.apache.hadoop.fs.Path from, org.apache.hadoop.fs.Path to)
+        throws IOException {
+      if (to.getName().equals(SNAPSHOT)) {
+        new SnapshotExport(HBaseConfiguration.create(), to.getParent().getParent().toString())
+            .write(Path.of(getConf().get(STORE)), SNAPSHOT, Set.of(), text -> {});
+      }
+      return super.rename(from, to);
+    }
+  }
+
+  @Test
+  void aCopyThatIsReplacedTakesItsFilesAlong() throws IOException {
+    Path out = directory.resolve("out");
+    SnapshotExport export = new SnapshotExport(HBaseConfiguration.create(), out.toString());
+    export.refresh(store, SNAPSHOT);
+    List<Path> first = Trees.find(out, "archive/.*/f/\\w+");
+    try (Connection connection =
+            ConnectionFactory.createConnection(LocalStore.configuration(directory));
+        Admin admin = connection.getAdmin()) {
+      admin.deleteSnapshot(SNAPSHOT);
+      admin.snapshot(SNAPSHOT, TABLE);
+    }
+    export.refresh(store, SNAPSHOT);
+    assertThat(Trees.find(out, "archive/.*/f/\\w+"))
+        .hasSameSizeAs(first)
+        .doesNotContainAnyElementsOf(first);
   }
 
   @Test
@@ -216,11 +372,11 @@ class ExportIT {
         .putAll(Map.of("STELE_KEYSTORE", "keys.p12", "STELE_KEYSTORE_PASSWORD", "password"));
     assertThat(ChildProcess.run(job, Launcher.LIMIT).err()).contains("encrypted", "--plaintext");
     SnapshotExport export = new SnapshotExport(Site.client(keys), out.toString());
-    assertThatThrownBy(() -> export.write(store, SNAPSHOT, false, text -> {}))
+    assertThatThrownBy(() -> export.write(store, SNAPSHOT, Set.of(), text -> {}))
         .hasMessageContaining("--plaintext");
     assertThat(out).doesNotExist();
 
-    export.write(store, SNAPSHOT, true, text -> {});
+    export.write(store, SNAPSHOT, Set.of(SnapshotExport.Consent.PLAINTEXT), text -> {});
     assertThat(Trees.find(out, "archive/.*/f/\\w+")).hasSize(2);
   }
 
@@ -229,7 +385,7 @@ class ExportIT {
     Configuration site = HBaseConfiguration.create();
     Path out = Files.createDirectory(directory.resolve("out"));
     site.set("fs.viewfs.mounttable.exports.link./root", out.toUri().toString());
-    new SnapshotExport(site, "viewfs://exports/root").write(store, SNAPSHOT, false, text -> {});
+    new SnapshotExport(site, "viewfs://exports/root").write(store, SNAPSHOT, Set.of(), text -> {});
     Trees.delete(store);
     assertThat(job("-Dhbase.rootdir=" + out, SNAPSHOT, "restored"))
         .isEqualTo("cells=" + answers.visible().size() + "\n");
@@ -245,7 +401,7 @@ class ExportIT {
 
   private void export(String destination) throws IOException {
     new SnapshotExport(HBaseConfiguration.create(), destination)
-        .write(store, SNAPSHOT, false, text -> {});
+        .write(store, SNAPSHOT, Set.of(), text -> {});
   }
 
   private static List<String> of(List<String> cells, String families) {

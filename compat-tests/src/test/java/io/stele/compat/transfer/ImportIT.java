@@ -152,6 +152,10 @@ class ImportIT {
   void readsAnotherFileSystemAndLogsThatDoNotFitInMemory() throws IOException {
     stele.site.set("fs.viewfs.mounttable.cluster.link./root", image.toUri().toString());
     stele.site.set("hbase.regionserver.hlog.splitlog.buffersize", "10k");
+    // A killed server's log looks as an idle one's does.
+    stele.assertRefused(
+        "viewfs://cluster/root", "remade", "may still be running", "localhost,", "--stopped");
+    stele.stopped = true;
     assertImports("viewfs://cluster/root", Histories.MIXED, "remade", "cloned");
   }
 
@@ -159,6 +163,12 @@ class ImportIT {
   void readsSnapshotsOfARunningHBaseButNotItsTables() throws IOException {
     Path running = HBASE.server().root();
     stele.assertRefused(running, "split", "still running", "--snapshot");
+    // The same files under another path, as a container's volume is, whatever the user states.
+    stele.stopped = true;
+    Path linked = copy();
+    Files.delete(log(linked));
+    Files.createLink(linked.resolve(running.relativize(log(running))), log(running));
+    stele.assertRefused(linked, "split", "still running");
     assertThatThrownBy(() -> stele.from(directory)).hasMessageContaining("hbase.rootdir");
 
     stele.snapshot = "with-references";
@@ -232,21 +242,7 @@ class ImportIT {
     Path root = copy();
     Path logs = log(root).getParent();
     Path splitting = Trees.copy(logs, logs.resolveSibling(logs.getFileName() + "-splitting"));
-    Configuration conf = HBaseConfiguration.create();
-    conf.set(HConstants.HBASE_DIR, hadoop(root).toString());
-    conf.setBoolean("hbase.unsafe.stream.capability.enforce", false);
-    conf.set("hbase.wal.provider", "filesystem");
-    conf.set("fs.file.impl", PlainFileSystem.class.getName());
-    try (FileSystem files = FileSystem.newInstanceLocal(conf)) {
-      files.setWriteChecksum(false);
-      WALSplitter.split(
-          hadoop(root),
-          hadoop(logs),
-          hadoop(root.resolve("oldWALs")),
-          files,
-          conf,
-          WALFactory.getInstance(conf));
-    }
+    split(root, logs, false);
     assertThat(Trees.find(root, "data/shop/.*/recovered.edits/\\d+")).isNotEmpty();
     assertImports(root, Histories.MIXED);
 
@@ -257,6 +253,38 @@ class ImportIT {
     failing.site.setClass("fs.file.impl", FailingOnRecoveredEdits.class, FileSystem.class);
     failing.site.setBoolean("fs.file.impl.disable.cache", true);
     failing.assertRefused(root, Histories.MIXED, "No answer");
+  }
+
+  @Test
+  void takesUpARecoveryThatWroteHFiles() throws IOException {
+    Path root = copy();
+    split(root, log(root).getParent(), true);
+    assertThat(Trees.find(root, "data/shop/.*/recovered.hfiles/\\w+")).isNotEmpty();
+    assertThat(Trees.find(root, USER_LOG)).isEmpty();
+    assertImports(root, "truncated");
+    // Such files also hold dead cells that a flush had dropped, so a raw scan has more.
+    Answers found = stele.from(root, Histories.MIXED).answers(Histories.MIXED);
+    assertThat(found.visible()).isEqualTo(answers.get(Histories.MIXED).visible());
+    assertThat(found.earlier()).isEqualTo(answers.get(Histories.MIXED).earlier());
+  }
+
+  private static void split(Path root, Path logs, boolean toHFiles) throws IOException {
+    Configuration conf = HBaseConfiguration.create();
+    conf.set(HConstants.HBASE_DIR, hadoop(root).toString());
+    conf.setBoolean("hbase.unsafe.stream.capability.enforce", false);
+    conf.set("hbase.wal.provider", "filesystem");
+    conf.set("fs.file.impl", PlainFileSystem.class.getName());
+    conf.setBoolean(WALSplitter.WAL_SPLIT_TO_HFILE, toHFiles);
+    try (FileSystem files = FileSystem.newInstanceLocal(conf)) {
+      files.setWriteChecksum(false);
+      WALSplitter.split(
+          hadoop(root),
+          hadoop(logs),
+          hadoop(root.resolve("oldWALs")),
+          files,
+          conf,
+          WALFactory.getInstance(conf));
+    }
   }
 
   /** Lists a user table's recovered edits, and then fails to tell their status. */
@@ -282,7 +310,7 @@ class ImportIT {
   void logsElsewhereMustBeNamed() throws IOException {
     Path root = copy();
     Path elsewhere = Files.createDirectory(directory.resolve("logs"));
-    for (Path moved : Trees.find(root, "WALs|oldWALs|data/.*/recovered.edits")) {
+    for (Path moved : Trees.find(root, "(MasterData/)?WALs|oldWALs|data/.*/recovered.edits")) {
       Path target = elsewhere.resolve(root.relativize(moved));
       Files.createDirectories(target.getParent());
       Files.move(moved, target);
@@ -306,6 +334,19 @@ class ImportIT {
         .singleElement()
         .asString()
         .contains("was not closed");
+  }
+
+  @Test
+  void aLostLogOfMetaIsMissed() throws IOException {
+    Path root = copy();
+    Trees.find(root, "WALs/.*\\.meta").forEach(Trees::delete);
+    stele.assertRefused(root, "truncated", "show no clean shutdown", "hbase:meta", "--salvage");
+    Trees.delete(root.resolve("WALs"));
+    stele.assertRefused(root, "truncated", "show no clean shutdown");
+    for (String lost : List.of("MasterData/WALs", "MasterData")) {
+      Trees.delete(root.resolve(lost));
+      stele.assertRefused(root, "truncated", "cannot show a clean shutdown", "MasterData");
+    }
   }
 
   @Test
@@ -355,6 +396,11 @@ class ImportIT {
 
     stele.assertRefused(root, "halfway", "--snapshot earlier", "--salvage");
     assertThat(stele.from(root, "disabled").notes).isEmpty();
+
+    // The restore is only in the master's log.
+    Trees.delete(root.resolve("MasterData/WALs"));
+    new Imports(directory.resolve("unknown"))
+        .assertRefused(root, "halfway", "may be half restored", "has no log");
   }
 
   @Test

@@ -26,6 +26,7 @@ final class Imports implements HBaseImport.Listener {
   final List<String> without = new ArrayList<>();
   final Path store;
   boolean salvage;
+  boolean stopped;
   String snapshot;
   String newName;
   Consumer<String> onProgress = text -> {};
@@ -37,7 +38,7 @@ final class Imports implements HBaseImport.Listener {
   Imports from(Object root, String... names) throws IOException {
     new HBaseImport(
             new HBaseImport.Request(
-                root.toString(), List.of(names), snapshot, newName, without, salvage),
+                root.toString(), List.of(names), snapshot, newName, without, salvage, stopped),
             this)
         .run(site, store);
     return this;

@@ -13,6 +13,7 @@ import io.stele.compat.Launcher;
 import io.stele.compat.StandaloneHBase;
 import io.stele.engine.Store;
 import io.stele.transfer.SnapshotExport;
+import java.io.File;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
@@ -25,6 +26,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import javax.crypto.spec.SecretKeySpec;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.hbase.TableName;
@@ -37,6 +41,7 @@ import org.apache.hadoop.hbase.client.Result;
 import org.apache.hadoop.hbase.client.ResultScanner;
 import org.apache.hadoop.hbase.client.Scan;
 import org.apache.hadoop.hbase.client.Table;
+import org.apache.hadoop.hbase.io.compress.Compression;
 import org.apache.hadoop.hbase.util.Bytes;
 import org.apache.hadoop.hdfs.HdfsConfiguration;
 import org.apache.hadoop.hdfs.server.datanode.DataNode;
@@ -113,6 +118,19 @@ class StoppedHBaseIT {
       hbase.awaitExit();
     }
     new Imports(directory.resolve("stopped")).from(root).answers("t").assertSameAs(last, "t");
+
+    // Started again and killed. Without the logs, its regions' files are as the shutdown left them.
+    try (StandaloneHBase hbase = StandaloneHBase.start(directory.resolve("second"));
+        Connection connection = ConnectionFactory.createConnection(hbase.configuration())) {
+      new Writes(connection, 2).random(TABLE, 100);
+      last = Answers.of(connection, "t");
+    }
+    new Imports(directory.resolve("again")).from(root).answers("t").assertSameAs(last, "t");
+    for (String lost : List.of("WALs", "MasterData/WALs", "MasterData")) {
+      Trees.delete(root.resolve(lost));
+      new Imports(directory.resolve("lost"))
+          .assertRefused(root, "t", "clean shutdown", "--salvage");
+    }
   }
 
   /** The logs of a killed HBase are still open on HDFS, which does not list their true lengths. */
@@ -151,19 +169,23 @@ class StoppedHBaseIT {
         writes.random(TABLE, 100);
         admin.flush(TABLE);
         Imports early = new Imports(directory.resolve("early"));
+        early.assertRefused(cluster + "/hbase", "t", "may still be running", "--stopped");
+        early.stopped = true;
         early.onProgress =
             text -> {
               if (text.startsWith("Importing")) {
                 assertDoesNotThrow(() -> writes.random(TABLE, 1));
               }
             };
-        early.assertRefused(cluster + "/hbase", "t", "still running");
+        early.assertRefused(cluster + "/hbase", "t", "Its logs changed");
 
-        Imports first = new Imports(directory.resolve("first")).from(cluster + "/hbase");
+        Imports first = new Imports(directory.resolve("first"));
+        first.stopped = true;
+        first.from(cluster + "/hbase");
         try (Store store = Stele.open(first.store)) {
           store.schema().createSnapshot("s", "t", Map.of());
         }
-        new SnapshotExport(hdfs, "/hbase").write(first.store, "s", false, text -> {});
+        new SnapshotExport(hdfs, "/hbase").write(first.store, "s", Set.of(), text -> {});
         admin.cloneSnapshot("s", TableName.valueOf("back"));
         Answers.of(connection, "back").assertSameAs(first.answers("t"), "back");
 
@@ -171,7 +193,7 @@ class StoppedHBaseIT {
         answers = Answers.of(connection, "t");
       }
       Launcher stele = new Launcher(directory);
-      stele.output("importhbase", cluster + "/hbase", "t");
+      stele.output("importhbase", cluster + "/hbase", "t", "--stopped");
       new Imports(directory.resolve("stele-data")).answers("t").assertSameAs(answers, "t");
 
       stele.output("snapshot", "t", "again");
@@ -239,6 +261,37 @@ class StoppedHBaseIT {
     byte[] value = new byte[1000];
     new Random(Bytes.toInt(key)).nextBytes(value);
     return value;
+  }
+
+  @Test
+  void aCodecOfHBasesNeedsItsJarsAndItsSetting() throws Exception {
+    String key = "hbase.io.compress.zstd.codec";
+    String codec = "org.apache.hadoop.hbase.io.compress.zstd.ZstdCodec";
+    Answers answers;
+    Path root;
+    try (StandaloneHBase hbase = StandaloneHBase.start(directory, Map.of(key, codec));
+        Connection connection = ConnectionFactory.createConnection(hbase.configuration());
+        Admin admin = connection.getAdmin()) {
+      root = hbase.root();
+      admin.createTable(
+          table("t", family("f").setCompressionType(Compression.Algorithm.ZSTD)).build());
+      new Writes(connection, 1).random(TABLE, 100);
+      admin.flush(TABLE);
+      answers = Answers.of(connection, "t");
+    }
+    Launcher stele = new Launcher(directory);
+    assertThat(stele.run("importhbase", root.toString()).err()).contains("codec");
+    ProcessBuilder command = stele.command("importhbase", root.toString(), "-D", key + "=" + codec);
+    assertThat(ChildProcess.run(command, Launcher.LIMIT).err()).contains("ZstdCodec");
+    command
+        .environment()
+        .put(
+            "STELE_CLASSPATH",
+            Stream.of(System.getProperty("java.class.path").split(File.pathSeparator, -1))
+                .filter(jar -> new File(jar).getName().contains("zstd"))
+                .collect(Collectors.joining(File.pathSeparator)));
+    assertThat(Launcher.output(command)).startsWith("Imported t");
+    new Imports(directory.resolve("stele-data")).answers("t").assertSameAs(answers, "t");
   }
 
   @Test

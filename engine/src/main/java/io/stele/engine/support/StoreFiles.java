@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.stele.engine.internal.io.Disk;
 import io.stele.engine.internal.process.DescriptorLocks;
+import io.stele.engine.internal.process.FileSystems;
 import io.stele.engine.internal.process.LockFile;
 import java.io.Closeable;
 import java.io.File;
@@ -20,6 +21,11 @@ public final class StoreFiles {
   /** Returns whether a directory is a store's, open or not. */
   public static boolean isStore(File directory) {
     return new File(directory, LockFile.NAME).exists();
+  }
+
+  /** Returns whether a directory is on a file system that no other machine mounts directly. */
+  public static boolean isLocal(Path directory) throws IOException {
+    return FileSystems.isLocal(directory);
   }
 
   /**

@@ -212,6 +212,7 @@ public final class StoredCell implements Cell {
   /**
    * Returns the log position of the write, which orders all writes; 0 once it no longer matters.
    */
+  @Override
   public long sequence() {
     return sequence;
   }

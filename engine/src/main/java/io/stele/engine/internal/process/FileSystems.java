@@ -37,7 +37,7 @@ public final class FileSystems {
    * Returns whether a directory is on a file system whose every mount has the same mapped pages and
    * the same locks. One that is not known to be so is taken not to be.
    */
-  static boolean isLocal(Path directory) throws IOException {
+  public static boolean isLocal(Path directory) throws IOException {
     return Libc.MAC
         ? LOCAL_ON_MAC.contains(Files.getFileStore(directory).type())
         : LOCAL_MAGICS.contains(Libc.fileSystemMagic(directory)) && !isOn9p(directory);

@@ -3,13 +3,16 @@ package io.stele.command.internal.tables;
 import io.stele.engine.support.StoreFiles;
 import io.stele.transfer.HBaseImport;
 import io.stele.transfer.SnapshotExport;
+import io.stele.transfer.SnapshotExport.Consent;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.hbase.HBaseConfiguration;
 import org.jspecify.annotations.Nullable;
@@ -92,6 +95,11 @@ public final class TransferCommands {
         description = "Goes on without what is missing or damaged, and prints what that is.")
     private boolean salvage;
 
+    @Option(
+        names = "--stopped",
+        description = "States that HBase is not running, where Stele cannot see that for itself.")
+    private boolean stopped;
+
     @Mixin private final SiteOptions site = new SiteOptions();
 
     private boolean imported;
@@ -100,7 +108,8 @@ public final class TransferCommands {
     public Integer call() throws IOException {
       try {
         new HBaseImport(
-                new HBaseImport.Request(root, tables, snapshot, newName, without, salvage), this)
+                new HBaseImport.Request(root, tables, snapshot, newName, without, salvage, stopped),
+                this)
             .run(site.read(), directory());
       } finally {
         progress("");
@@ -164,6 +173,11 @@ public final class TransferCommands {
         description = "Agrees that the cells of an encrypted store are written unencrypted.")
     private boolean plaintext;
 
+    @Option(
+        names = "--inexact-history",
+        description = "Agrees to columns whose earlier versions HBase would show otherwise.")
+    private boolean inexactHistory;
+
     @Mixin private final SiteOptions site = new SiteOptions();
 
     @Override
@@ -171,11 +185,18 @@ public final class TransferCommands {
       if (!StoreFiles.isStore(directory().toFile())) {
         throw new IOException("There is no store in " + directory() + ". Name one with --dir.");
       }
+      Set<Consent> consent = EnumSet.noneOf(Consent.class);
+      if (plaintext) {
+        consent.add(Consent.PLAINTEXT);
+      }
+      if (inexactHistory) {
+        consent.add(Consent.INEXACT_HISTORY);
+      }
       SnapshotExport.Exported done;
       try {
         done =
             new SnapshotExport(site.read(), destination)
-                .write(directory(), snapshot, plaintext, StoreCommand::progress);
+                .write(directory(), snapshot, consent, StoreCommand::progress);
       } finally {
         StoreCommand.progress("");
       }

@@ -3,12 +3,14 @@ package io.stele.transfer;
 import static java.util.Objects.requireNonNullElse;
 
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
-import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.hbase.HConstants;
 import org.apache.hadoop.hbase.TableName;
 import org.apache.hadoop.hbase.client.ColumnFamilyDescriptorBuilder;
 import org.apache.hadoop.hbase.client.RegionInfo;
@@ -21,28 +23,26 @@ import org.apache.hadoop.hbase.shaded.protobuf.ProtobufUtil;
 import org.apache.hadoop.hbase.shaded.protobuf.generated.MasterProcedureProtos.RestoreSnapshotStateData;
 import org.apache.hadoop.hbase.shaded.protobuf.generated.ProcedureProtos.Procedure;
 import org.apache.hadoop.hbase.shaded.protobuf.generated.ProcedureProtos.ProcedureState;
+import org.apache.hadoop.hbase.util.Bytes;
 import org.apache.hadoop.hbase.util.FSTableDescriptors;
 import org.apache.hadoop.hbase.util.FSUtils;
 import org.apache.hbase.thirdparty.com.google.protobuf.Any;
 
 /**
- * Finds the restores of snapshots that a master has begun and not ended. A restore swaps a table's
- * files one by one, so only the master's procedures tell that the table is a mix of two states.
- *
- * <p>The master keeps them in a region of its own, whose directory is laid out as a root is.
+ * The region in which a master keeps its procedures, from HBase 2.3 on, and meta's state, from 2.5
+ * on. Its directory is laid out as a root is.
  */
-final class UnfinishedRestores {
+record MasterStore(SourceRoot root, WalDirectory logs, Consumer<String> progress) {
   private static final RegionInfo REGION =
       RegionInfoBuilder.newBuilder(MasterRegionFactory.TABLE_NAME).setRegionId(1).build();
 
   /** Where a master that is starting moves the logs of the last one. */
   private static final String RECOVERED_LOGS = "recovered.wals";
 
-  private UnfinishedRestores() {}
+  /** Where a master before 2.3 keeps its procedures. */
+  private static final String OLD_STORE = "MasterProcWALs";
 
-  /** Returns the snapshot's name for each such table. */
-  static Map<TableName, String> read(
-      SourceRoot cluster, WalDirectory clusterLogs, Consumer<String> progress) throws IOException {
+  static MasterStore of(SourceRoot cluster, WalDirectory clusterLogs, Consumer<String> progress) {
     SourceRoot root =
         new SourceRoot(
             cluster.conf(),
@@ -54,43 +54,79 @@ final class UnfinishedRestores {
         new WalDirectory(
             clusterLogs.files(),
             new Path(clusterLogs.path(), MasterRegionFactory.MASTER_STORE_DIR));
+    return new MasterStore(root, logs, progress);
+  }
+
+  /**
+   * Returns the snapshot's name for each table whose restore has begun and not ended. A restore
+   * swaps a table's files one by one, so nothing else tells that the table is a mix of two states.
+   */
+  Map<TableName, String> unfinishedRestores() throws IOException {
     Map<TableName, String> restores = new HashMap<>();
-    if (!root.files().exists(FSUtils.getRegionDirFromRootDir(root.path(), REGION))) {
-      return restores;
-    }
-    try (WalReplay replay = new WalReplay(root)) {
-      List<SourceStore> stores =
-          new RegionFiles(root, logs, replay).stores(descriptor(root), REGION);
-      Path recovered =
-          new Path(FSUtils.getRegionDirFromRootDir(logs.path(), REGION), RECOVERED_LOGS);
-      for (FileStatus log : logs.files().list(recovered)) {
-        replay.read(logs.files(), List.of(log.getPath()), progress);
-      }
-      for (List<Path> log : logs.logs(false)) {
-        replay.read(logs.files(), log, progress);
-      }
-      for (SourceStore store : stores) {
-        SystemRows.scan(root, store, row -> add(row, restores));
-      }
-    }
+    scan(MasterRegionFactory.PROC_FAMILY, row -> add(row, restores));
     return restores;
   }
 
-  /** Returns only the family of procedures. Releases before 2.5 did not store the descriptor. */
-  private static TableDescriptor descriptor(SourceRoot root) throws IOException {
+  /**
+   * Returns whether meta was closed after its last opening, as far as this release can tell.
+   *
+   * @param noted the sequence id in meta's own files, which only a closing takes past the opening's
+   */
+  boolean showsMetaClosed(long noted) throws IOException {
+    List<Long> openings = new ArrayList<>();
+    scan(
+        HConstants.CATALOG_FAMILY,
+        row -> {
+          byte[] opened = row.getValue(HConstants.CATALOG_FAMILY, HConstants.SEQNUM_QUALIFIER);
+          if (opened != null) {
+            openings.add(Bytes.toLong(opened));
+          }
+        });
+    return openings.isEmpty() ? logs.unclosed().isEmpty() : Collections.max(openings) <= noted;
+  }
+
+  private void scan(byte[] family, SystemRows.Visitor visitor) throws IOException {
+    if (!root.files().exists(FSUtils.getRegionDirFromRootDir(root.path(), REGION))) {
+      if (logs.files().exists(new Path(logs.path().getParent(), OLD_STORE))) {
+        return;
+      }
+      throw new IOException(root.path() + " is missing.");
+    }
+    List<List<Path>> all = new ArrayList<>();
+    Path recovered = new Path(FSUtils.getRegionDirFromRootDir(logs.path(), REGION), RECOVERED_LOGS);
+    logs.files().list(recovered).forEach(log -> all.add(List.of(log.getPath())));
+    all.addAll(logs.logs(false));
+    // Even a clean shutdown leaves the master's last log in place.
+    if (all.isEmpty()) {
+      throw new IOException(logs.path() + " has no log.");
+    }
+    try (WalReplay replay = new WalReplay(root)) {
+      List<SourceStore> stores =
+          new RegionFiles(root, logs, replay).stores(descriptor(family), REGION);
+      for (List<Path> log : all) {
+        replay.read(logs.files(), log, progress);
+      }
+      for (SourceStore store : stores) {
+        SystemRows.scan(root, store, visitor);
+      }
+    }
+  }
+
+  /** Returns a descriptor with only one family. Releases before 2.5 did not store theirs. */
+  private TableDescriptor descriptor(byte[] family) throws IOException {
     TableDescriptor bare =
         TableDescriptorBuilder.newBuilder(REGION.getTable())
-            .setColumnFamily(ColumnFamilyDescriptorBuilder.of(MasterRegionFactory.PROC_FAMILY))
+            .setColumnFamily(ColumnFamilyDescriptorBuilder.of(family))
             .build();
-    TableDescriptorBuilder procedures = TableDescriptorBuilder.newBuilder(bare);
+    TableDescriptorBuilder table = TableDescriptorBuilder.newBuilder(bare);
     // Its values name the tracker of its files.
     requireNonNullElse(
             FSTableDescriptors.getTableDescriptorFromFs(
                 root.files(), root.path(), REGION.getTable()),
             bare)
         .getValues()
-        .forEach(procedures::setValue);
-    return procedures.build();
+        .forEach(table::setValue);
+    return table.build();
   }
 
   private static void add(Result row, Map<TableName, String> restores) throws IOException {
