@@ -9,6 +9,9 @@ import org.jspecify.annotations.Nullable;
  * first row's first cell, and only moves onward. Past the end, only {@link #row} may be called.
  */
 public abstract class CellSource {
+  /** A value of this size is <em>huge</em>: the heap may have no room for one from each file. */
+  public static final long HUGE_BYTES = Math.max(512 << 10, Runtime.getRuntime().maxMemory() / 256);
+
   // Fields, since a merge asks for them several times for each cell.
   protected byte @Nullable [] row;
   protected @Nullable StoredCell cell;
@@ -59,6 +62,19 @@ public abstract class CellSource {
    * the current one's column. The family's markers count as a column.
    */
   public abstract void skipWrittenBefore(long sequence) throws IOException;
+
+  /**
+   * Lets go of the current cell's value if that is huge and can be read again. The cell then serves
+   * only for its key, until the source is {@linkplain #unpark unparked} or moves on.
+   */
+  public void park() {}
+
+  public boolean isParked() {
+    return false;
+  }
+
+  /** Gives the current cell of a {@linkplain #park parked} source its value back. */
+  public void unpark() throws IOException {}
 
   /** Estimates the heap that it keeps in blocks. Any thread may ask. */
   public long heapBytes() {

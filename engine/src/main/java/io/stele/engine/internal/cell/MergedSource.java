@@ -7,7 +7,10 @@ import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Several sources as one. They are few, so it compares them in turn and keeps no heap. */
+/**
+ * Several sources as one. They are few, so it compares them in turn and keeps no heap. Of those
+ * that stand on a huge value, all are {@linkplain #park parked} but the one whose turn it is.
+ */
 public final class MergedSource extends CellSource {
   private final CellSource[] sources;
   private final int direction;
@@ -17,16 +20,29 @@ public final class MergedSource extends CellSource {
 
   private int onRowCount;
   private int cellOwner;
+  private boolean hasParked;
 
-  private MergedSource(List<CellSource> sources, boolean reversed) {
+  private MergedSource(List<CellSource> sources, boolean reversed) throws IOException {
     this.sources = sources.toArray(new CellSource[0]);
     this.onRow = new CellSource[this.sources.length];
     this.direction = reversed ? -1 : 1;
+    for (CellSource source : this.sources) {
+      hasParked |= source.isParked();
+      parkIfHuge(source);
+    }
     pickRow();
   }
 
+  /** Adds a source that has just been opened to those that will be merged. */
+  public static void add(List<CellSource> sources, CellSource source) {
+    if (!sources.isEmpty()) {
+      sources.get(sources.size() - 1).park();
+    }
+    sources.add(source);
+  }
+
   /** Merges sources that were opened in one direction and have not moved. */
-  public static CellSource of(List<CellSource> sources, boolean reversed) {
+  public static CellSource of(List<CellSource> sources, boolean reversed) throws IOException {
     return sources.size() == 1 ? sources.get(0) : new MergedSource(sources, reversed);
   }
 
@@ -34,6 +50,7 @@ public final class MergedSource extends CellSource {
   public void nextRow() throws IOException {
     for (int i = 0; i < onRowCount; i++) {
       onRow[i].nextRow();
+      parkIfHuge(onRow[i]);
     }
     pickRow();
   }
@@ -42,6 +59,7 @@ public final class MergedSource extends CellSource {
   public void leavePlainRow() throws IOException {
     cell = null;
     onRow[0].leavePlainRow();
+    parkIfHuge(onRow[0]);
     pickRow();
   }
 
@@ -51,6 +69,7 @@ public final class MergedSource extends CellSource {
       byte[] current = source.row();
       if (current != null && direction * Arrays.compareUnsigned(current, target) < 0) {
         source.seekRow(target);
+        parkIfHuge(source);
       }
     }
     pickRow();
@@ -59,6 +78,7 @@ public final class MergedSource extends CellSource {
   @Override
   public void nextCell() throws IOException {
     onRow[cellOwner].nextCell();
+    parkIfHuge(onRow[cellOwner]);
     pickCell();
   }
 
@@ -69,6 +89,7 @@ public final class MergedSource extends CellSource {
       StoredCell own = onRow[i].cell();
       if (own != null && own.sameColumn(column)) {
         onRow[i].nextColumn();
+        parkIfHuge(onRow[i]);
       }
     }
     pickCell();
@@ -81,6 +102,7 @@ public final class MergedSource extends CellSource {
       StoredCell own = onRow[i].cell();
       if (own != null && StoredCell.compareColumns(own, column) == 0) {
         onRow[i].skipWrittenBefore(sequence);
+        parkIfHuge(onRow[i]);
       }
     }
     pickCell();
@@ -90,6 +112,7 @@ public final class MergedSource extends CellSource {
   public void seekCell(StoredCell key) throws IOException {
     for (int i = 0; i < onRowCount; i++) {
       onRow[i].seekCell(key);
+      parkIfHuge(onRow[i]);
     }
     pickCell();
   }
@@ -99,7 +122,34 @@ public final class MergedSource extends CellSource {
     return onRowCount == 1 ? onRow[0].plainRow() : null;
   }
 
-  private void pickRow() {
+  @Override
+  public void park() {
+    if (cell != null && parkIfHuge(onRow[cellOwner])) {
+      cell = onRow[cellOwner].cell();
+    }
+  }
+
+  @Override
+  public boolean isParked() {
+    return cell != null && onRow[cellOwner].isParked();
+  }
+
+  @Override
+  public void unpark() throws IOException {
+    pickCell();
+  }
+
+  private boolean parkIfHuge(CellSource source) {
+    StoredCell own = source.cell();
+    if (own == null || own.valueLength() < HUGE_BYTES) {
+      return false;
+    }
+    hasParked = true;
+    source.park();
+    return true;
+  }
+
+  private void pickRow() throws IOException {
     byte[] nearest = null;
     onRowCount = 0;
     for (CellSource source : sources) {
@@ -120,7 +170,7 @@ public final class MergedSource extends CellSource {
     pickCell();
   }
 
-  private void pickCell() {
+  private void pickCell() throws IOException {
     StoredCell first = null;
     for (int i = 0; i < onRowCount; i++) {
       StoredCell candidate = onRow[i].cell();
@@ -128,6 +178,12 @@ public final class MergedSource extends CellSource {
         first = candidate;
         cellOwner = i;
       }
+    }
+    if (hasParked && first != null && onRow[cellOwner].isParked()) {
+      // The last cell may be huge too.
+      cell = null;
+      onRow[cellOwner].unpark();
+      first = onRow[cellOwner].cell();
     }
     cell = first;
   }

@@ -34,6 +34,19 @@ public final class Encoder {
     size = 0;
   }
 
+  /** Clears it, and lets go of an array that has grown beyond so many bytes. */
+  public void clear(long keptBytes) {
+    size = 0;
+    if (array.length > keptBytes) {
+      array = new byte[0];
+    }
+  }
+
+  /** Takes back all but the first bytes. */
+  public void truncate(int newSize) {
+    size = newSize;
+  }
+
   public byte[] toArray() {
     return Arrays.copyOf(array, size);
   }

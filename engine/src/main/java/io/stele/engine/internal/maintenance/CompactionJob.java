@@ -8,6 +8,7 @@ import io.stele.engine.internal.catalog.StoredFamily;
 import io.stele.engine.internal.catalog.StoredTable;
 import io.stele.engine.internal.catalog.Tablet;
 import io.stele.engine.internal.cell.CellSource;
+import io.stele.engine.internal.cell.MergedSource;
 import io.stele.engine.internal.cell.RowRange;
 import io.stele.engine.internal.tablet.TabletFiles;
 import java.io.IOException;
@@ -104,7 +105,7 @@ record CompactionJob(
   List<CellSource> open(TabletFiles files) throws IOException {
     List<CellSource> sources = new ArrayList<>();
     for (Slice slice : inputs) {
-      sources.add(slice.openAll(files));
+      MergedSource.add(sources, slice.openAll(files));
     }
     return sources;
   }

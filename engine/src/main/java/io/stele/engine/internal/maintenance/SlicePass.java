@@ -128,7 +128,7 @@ final class SlicePass {
     for (int i = OWN + 1; i < slices.size(); i++) {
       CellSource other = slices.get(i).openRow(files, row);
       if (other != null) {
-        sources.add(new Traced(i, other));
+        MergedSource.add(sources, new Traced(i, other));
       }
     }
     return sources;
@@ -201,6 +201,23 @@ final class SlicePass {
       lastSlice = slice;
       removedInRow[slice] += CompactionPass.size(lastRead);
       source.nextCell();
+      pickCell();
+    }
+
+    @Override
+    public void park() {
+      source.park();
+      pickCell();
+    }
+
+    @Override
+    public boolean isParked() {
+      return source.isParked();
+    }
+
+    @Override
+    public void unpark() throws IOException {
+      source.unpark();
       pickCell();
     }
 

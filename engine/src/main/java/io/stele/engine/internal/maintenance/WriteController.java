@@ -16,12 +16,20 @@ import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * The way in for writes. Where flushes or merges fall behind, it slows writers by degrees, each by
- * the bytes that it writes. Only when the memtables are full does a writer wait for a flush.
+ * the bytes that it writes. A writer waits for a flush only when the memtables are full, or after a
+ * write that is large for the heap.
  */
 public final class WriteController {
+  private static final Logger LOG = LoggerFactory.getLogger(WriteController.class);
+
+  /** Writes of this size would take each memtable far beyond its share of the heap. */
+  private static final long LARGE_WRITE_BYTES = Runtime.getRuntime().maxMemory() / 64;
+
   // Rates, in memtables a second. Slowing starts at the first, and never goes below the second.
   private static final double FIRST_RATE = 8;
   private static final double LEAST_RATE = 1.0 / 32;
@@ -86,11 +94,31 @@ public final class WriteController {
   }
 
   private void pace(Batch batch) {
+    if (batch.bytes() >= LARGE_WRITE_BYTES) {
+      flushFull();
+    }
     double rate = rateFor(batch);
     if (rate < Double.POSITIVE_INFINITY) {
       double share = (double) limit.bytes() / limit.ownBytes();
       throttle.spend(
           batch.bytes() / (rate * share), MOST_PAUSE_NANOS, () -> rateFor(batch) > 2 * rate);
+    }
+  }
+
+  /** The write has been made, so a failure is left for the writers who find no room. */
+  private void flushFull() {
+    try {
+      if (!flusher.isFailing()) {
+        List<Memtable> memtables = liveState.memtables();
+        Memtable active = memtables.get(memtables.size() - 1);
+        if (limit.isFull(active)) {
+          flusher.flush();
+        } else {
+          flusher.flushTo(active.start());
+        }
+      }
+    } catch (IOException | RuntimeException | OutOfMemoryError e) {
+      LOG.debug("A flush after a large write has failed", e);
     }
   }
 

@@ -99,6 +99,23 @@ public final class TableSource extends CellSource {
   }
 
   @Override
+  public void park() {
+    slices.park();
+    cell = slices.cell();
+  }
+
+  @Override
+  public boolean isParked() {
+    return slices.isParked();
+  }
+
+  @Override
+  public void unpark() throws IOException {
+    slices.unpark();
+    cell = slices.cell();
+  }
+
+  @Override
   public long heapBytes() {
     return slices.heapBytes();
   }
@@ -138,7 +155,7 @@ public final class TableSource extends CellSource {
       CellSource source =
           slice.cells().maxTimestamp() < minTimestamp ? null : slice.open(files, first, reversed);
       if (source != null) {
-        sources.add(source);
+        MergedSource.add(sources, source);
       }
     }
     slices = MergedSource.of(sources, reversed);

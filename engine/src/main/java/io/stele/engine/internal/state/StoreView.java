@@ -185,7 +185,7 @@ public final class StoreView implements View {
 
   private static void addIfAny(List<CellSource> sources, @Nullable CellSource source) {
     if (source != null && source.row() != null) {
-      sources.add(source);
+      MergedSource.add(sources, source);
     }
   }
 

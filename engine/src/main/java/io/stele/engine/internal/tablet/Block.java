@@ -1,11 +1,13 @@
 package io.stele.engine.internal.tablet;
 
 import io.stele.engine.internal.cell.CellCodec;
+import io.stele.engine.internal.cell.CellSource;
 import io.stele.engine.internal.cell.EncodedRow;
 import io.stele.engine.internal.cell.StoredCell;
 import io.stele.engine.internal.crypto.AesGcm;
 import io.stele.engine.internal.io.Checksums;
 import io.stele.engine.internal.io.Decoder;
+import io.stele.engine.internal.io.Encoder;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -41,6 +43,7 @@ final class Block {
   private final int table;
   private final int trailer;
   private final int rows;
+  private final boolean hollow;
 
   /** Found on demand, by any thread. An entry's fields are final, so the race does no harm. */
   private @Nullable StoredCell lastCell;
@@ -104,6 +107,46 @@ final class Block {
     trailer = start + rawSize - TRAILER_BYTES;
     rows = Decoder.u16(data, trailer + 2 * Long.BYTES);
     table = trailer - Short.BYTES * rows;
+    hollow = false;
+  }
+
+  private Block(Block whole, int valueLength) {
+    address = whole.address;
+    sequenceOffset = whole.sequenceOffset;
+    storedSize = whole.storedSize;
+    previousSize = whole.previousSize;
+    compressed = whole.compressed;
+    int keyEnd = whole.table - valueLength - Encoder.varintBytes(valueLength);
+    data =
+        new Encoder(0)
+            .raw(whole.data, whole.start, keyEnd - whole.start)
+            .varint(0)
+            .raw(whole.data, whole.table, Short.BYTES + TRAILER_BYTES)
+            .toArray();
+    start = 0;
+    trailer = data.length - TRAILER_BYTES;
+    rows = 1;
+    table = trailer - Short.BYTES;
+    hollow = true;
+  }
+
+  boolean isHuge() {
+    return data.length >= CellSource.HUGE_BYTES;
+  }
+
+  /**
+   * Returns a block in which the only cell has an empty value. A huge cell is always alone in its
+   * block; any other block is returned as it is.
+   */
+  Block hollowed() {
+    CellCodec codec = new CellCodec();
+    Decoder in = cells(0, codec);
+    int valueLength = codec.read(in, NO_ROW).valueLength();
+    return in.position() == table ? new Block(this, valueLength) : this;
+  }
+
+  boolean isHollow() {
+    return hollow;
   }
 
   long address() {
@@ -187,7 +230,7 @@ final class Block {
 
   /** Returns a row if it is plain, and no other block has part of it. */
   @Nullable EncodedRow plainRow(int row) {
-    return beganEarlier(row) || goesOn(row)
+    return hollow || beganEarlier(row) || goesOn(row)
         ? null
         : EncodedRow.of(data, cellsStart(row), rowEnd(row), baseTimestamp(), baseSequence());
   }

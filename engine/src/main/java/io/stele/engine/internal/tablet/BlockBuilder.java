@@ -2,6 +2,7 @@ package io.stele.engine.internal.tablet;
 
 import io.airlift.compress.Compressor;
 import io.stele.engine.internal.cell.CellCodec;
+import io.stele.engine.internal.cell.CellSource;
 import io.stele.engine.internal.cell.EncodedRow;
 import io.stele.engine.internal.cell.StoredCell;
 import io.stele.engine.internal.crypto.AesGcm;
@@ -35,7 +36,6 @@ final class BlockBuilder {
   private boolean beganEarlier;
   private int previousSize;
   private long rawBytes;
-  private final Encoder compressed = new Encoder(0);
   private int untriedLeft;
   private int untriedNext;
   private final int salt;
@@ -59,6 +59,10 @@ final class BlockBuilder {
     return raw.size() > 0
         && ((newRow && raw.size() >= factor * (untriedLeft > 0 ? PLAIN_TARGET_BYTES : TARGET_BYTES))
             || raw.size() + bytes > (long) factor * MOST_CELL_BYTES + 4L * lastRowLength);
+  }
+
+  boolean isHuge() {
+    return raw.size() >= CellSource.HUGE_BYTES;
   }
 
   void add(byte[] row, StoredCell cell, long sequence, boolean newRow) {
@@ -97,13 +101,16 @@ final class BlockBuilder {
         (beganEarlier ? Block.FIRST_ROW_BEGAN_EARLIER : 0)
             | (rowGoesOn ? Block.LAST_ROW_GOES_ON : 0));
 
-    int payload = compress();
-    boolean plain = payload == raw.size();
     int start = out.size();
+    out.i32(0).i32(0).i64(address).i32(previousSize).i32(raw.size());
+    int codecOffset = out.size();
+    out.u8(compression.ordinal()).flag(seal != null);
+    if (!compressTo(out)) {
+      out.raw(raw.array(), 0, raw.size()).array()[codecOffset] = (byte) Codec.PLAIN.ordinal();
+    }
+    int payload = out.size() - start - Block.HEADER_BYTES;
     int size = Block.HEADER_BYTES + payload + AesGcm.trailerBytes(seal);
-    out.i32(0).i32(size).i64(address).i32(previousSize).i32(raw.size());
-    out.u8((plain ? Codec.PLAIN : compression).ordinal()).flag(seal != null);
-    out.raw((plain ? raw : compressed).array(), 0, payload);
+    out.setI32(start + Integer.BYTES, size);
     if (seal == null) {
       out.setI32(start, Checksums.of(out.array(), start + Integer.BYTES, out.size()) ^ salt);
     } else {
@@ -111,7 +118,7 @@ final class BlockBuilder {
     }
     previousSize = size;
     rawBytes += size - payload + raw.size();
-    raw.clear();
+    raw.clear(CellSource.HUGE_BYTES);
     rowOffsets.clear();
   }
 
@@ -120,22 +127,23 @@ final class BlockBuilder {
     return rawBytes;
   }
 
-  /** Returns the compressed size, or the raw size if compression saves less than an eighth. */
-  private int compress() {
+  /** Appends the compressed block, unless compression saves less than an eighth. */
+  private boolean compressTo(Encoder out) {
     if (untriedLeft > 0) {
       untriedLeft--;
-      return raw.size();
+      return false;
     }
-    compressed.clear();
-    compressed.skip(compressor.maxCompressedLength(raw.size()));
-    int size =
-        compressor.compress(raw.array(), 0, raw.size(), compressed.array(), 0, compressed.size());
+    int start = out.size();
+    int room = compressor.maxCompressedLength(raw.size());
+    int size = compressor.compress(raw.array(), 0, raw.size(), out.skip(room).array(), start, room);
     if (size < raw.size() - raw.size() / 8) {
       untriedNext = 0;
-      return size;
+      out.truncate(start + size);
+      return true;
     }
+    out.truncate(start);
     untriedLeft = untriedNext;
     untriedNext = Math.min(MOST_UNTRIED, 2 * untriedNext + 1);
-    return raw.size();
+    return false;
   }
 }

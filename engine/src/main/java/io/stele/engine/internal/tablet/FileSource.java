@@ -113,7 +113,31 @@ final class FileSource extends CellSource {
       enterPart(step(block, block.nextAddress()), 0);
     } else {
       cell = null;
+      if (block.isHuge()) {
+        block = block.hollowed();
+        cells = null;
+      }
     }
+  }
+
+  @Override
+  public void park() {
+    if (cell != null && cell.valueLength() >= HUGE_BYTES) {
+      Block hollow = requireNonNull(block).hollowed();
+      if (hollow.isHollow()) {
+        enterPart(hollow, 0);
+      }
+    }
+  }
+
+  @Override
+  public boolean isParked() {
+    return cell != null && requireNonNull(block).isHollow();
+  }
+
+  @Override
+  public void unpark() throws IOException {
+    enterPart(file.block(requireNonNull(block).address(), cache), 0);
   }
 
   @Override

@@ -1,5 +1,6 @@
 package io.stele.engine.internal.tablet;
 
+import io.stele.engine.internal.cell.CellSource;
 import io.stele.engine.internal.io.Disk;
 import io.stele.engine.internal.io.Encoder;
 import io.stele.engine.internal.lmdb.LmdbWriter;
@@ -12,6 +13,9 @@ import java.nio.file.Path;
  */
 final class PackWriter {
   private static final int PACK_BYTES = 1 << 20;
+
+  /** The array for a huge block is given up at once, even if the block has shrunk to little. */
+  private static final long KEPT_BYTES = 2L * PACK_BYTES + CellSource.HUGE_BYTES;
 
   /** Takes the next block or page. */
   final Encoder out = new Encoder(32 << 10);
@@ -36,7 +40,7 @@ final class PackWriter {
 
   /** Marks the end of a block or a page, at which a pack may end. */
   void next() throws IOException {
-    if (out.size() >= PACK_BYTES) {
+    if (out.size() >= PACK_BYTES || out.array().length > KEPT_BYTES) {
       finish();
     }
   }
@@ -48,7 +52,7 @@ final class PackWriter {
       }
       lmdb.put(LmdbKeys.pack(start), out.array(), out.size());
       start += out.size();
-      out.clear();
+      out.clear(KEPT_BYTES);
     }
   }
 }

@@ -104,20 +104,19 @@ public final class TabletFile {
 
   /** Returns about how much of the file a range of keys takes; 0 only if it has none of them. */
   public long storedBytes(RowRange keys) throws IOException {
-    Block first =
-        keys.intersect(info.bounds()).isEmpty() ? null : find(keys.from(), null, 0, false);
+    Block first = keys.intersect(info.bounds()).isEmpty() ? null : findKeys(keys.from());
     if (first == null || !RowRange.below(first.key(first.ceiling(keys.from())), keys.to())) {
       return 0;
     }
     byte[] to = keys.to();
-    Block beyond = to == null ? null : find(to, null, 0, false);
+    Block beyond = to == null ? null : findKeys(to);
     long end = to == null || beyond == null ? info.storedBytes() : beyond.addressOf(to);
     return Math.max(1, end - first.addressOf(keys.from()));
   }
 
   /** Returns a key near the middle of a range, other than its first, if the range spans blocks. */
   public Optional<byte[]> middleKey(RowRange range) throws IOException {
-    Block block = find(range.from(), null, 0, false);
+    Block block = findKeys(range.from());
     if (block == null) {
       return Optional.empty();
     }
@@ -128,13 +127,19 @@ public final class TabletFile {
     for (long address = Math.max(packStart, block.nextAddress());
         address < info.storedBytes();
         address = block.nextAddress()) {
-      block = block(address, false);
+      block = block(address, false).hollowed();
       byte[] row = block.key(0);
       if (block.nextAddress() > middle && !Arrays.equals(row, firstRow)) {
         return range.contains(row) ? Optional.of(row) : Optional.empty();
       }
     }
     return Optional.empty();
+  }
+
+  /** Finds a row's first block, for a caller that reads no value. */
+  private @Nullable Block findKeys(byte[] row) throws IOException {
+    Block block = find(row, null, 0, false);
+    return block == null ? null : block.hollowed();
   }
 
   FileInfo info() {
@@ -243,7 +248,7 @@ public final class TabletFile {
     block = new Block(stored, info, info.sequenceOffset());
     if (block.wasCompressed()) {
       SpareArray.give(stored);
-      if (cache) {
+      if (cache && !block.isHuge()) {
         files.cache().put(info.name(), block);
       }
     }

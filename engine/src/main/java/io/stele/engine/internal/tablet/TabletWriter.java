@@ -27,6 +27,9 @@ public final class TabletWriter implements Closeable {
   /** How much of the first and the last row the catalog holds. */
   private static final int BOUND_BYTES = 128;
 
+  /** A block is on the heap twice while it is stored, so the writers of huge ones take turns. */
+  private static final Object HUGE_TURN = new Object();
+
   private final Path path;
   private final FileName name;
   private final LmdbWriter lmdb;
@@ -190,6 +193,16 @@ public final class TabletWriter implements Closeable {
     } else {
       sealedIndex.add(indexKey);
     }
+    if (block.isHuge()) {
+      synchronized (HUGE_TURN) {
+        storeBlock(rowGoesOn);
+      }
+    } else {
+      storeBlock(rowGoesOn);
+    }
+  }
+
+  private void storeBlock(boolean rowGoesOn) throws IOException {
     block.finish(blocks.out, lastBlock, rowGoesOn);
     blocks.next();
   }
