@@ -38,6 +38,7 @@ public final class CallAccount extends CallMemory implements AutoCloseable {
   private enum Phase {
     OTHER,
     READ,
+    READ_ON,
     UPDATE
   }
 
@@ -68,10 +69,16 @@ public final class CallAccount extends CallMemory implements AutoCloseable {
 
   /**
    * Runs work that only reads, and counts what it reads. The room stays afterwards, and the caller
-   * {@linkplain #add adds} what it keeps of it.
+   * {@linkplain #add adds} what it keeps of it. If there is no room it fails, waits, and starts
+   * over, because its view would keep memtables on the heap that are flushed meanwhile.
    */
   public <T> T read(Work<T> work) throws IOException {
-    return during(Phase.READ, work);
+    return repeat(Phase.READ, work);
+  }
+
+  /** The same for work that cannot start over, such as a scanner's step. It waits where it is. */
+  public <T> T readOn(Work<T> work) throws IOException {
+    return during(Phase.READ_ON, work);
   }
 
   /**
@@ -79,10 +86,17 @@ public final class CallAccount extends CallMemory implements AutoCloseable {
    * of memory wait. So if there is no room it fails, waits without the lock, and starts over.
    */
   public <T> T update(Work<T> work) throws IOException {
+    return repeat(Phase.UPDATE, work);
+  }
+
+  private <T> T repeat(Phase now, Work<T> work) throws IOException {
     while (true) {
       try {
-        return during(Phase.UPDATE, work);
+        return during(now, work);
       } catch (MustWait e) {
+        if (handlers == null) {
+          throw e;
+        }
         growTo(reservation, Math.min(mostBytes, 2 * e.bytes));
       }
     }
@@ -125,7 +139,7 @@ public final class CallAccount extends CallMemory implements AutoCloseable {
   /** A writer may be made to flush or to compact, which must not fail for this call's sake. */
   @Override
   public void expectBlock(long bytes) throws IOException {
-    if (bytes > BLOCK_BYTES && phase == Phase.READ) {
+    if (bytes > BLOCK_BYTES && isReading()) {
       largestPiece = Math.max(largestPiece, bytes);
       reserve(2 * bytes);
     }
@@ -133,9 +147,13 @@ public final class CallAccount extends CallMemory implements AutoCloseable {
 
   @Override
   public void addCursor(long blockBytes) {
-    if (blockBytes > BLOCK_BYTES && phase == Phase.READ) {
+    if (blockBytes > BLOCK_BYTES && isReading()) {
       cursorBytes += blockBytes;
     }
+  }
+
+  private boolean isReading() {
+    return phase == Phase.READ || phase == Phase.READ_ON;
   }
 
   /** Only what a call keeps can refuse it. The rest is a guess, and is capped instead. */
@@ -158,7 +176,7 @@ public final class CallAccount extends CallMemory implements AutoCloseable {
     }
     // Some to spare, so that the pool is not asked for each cell.
     long total = Math.min(mostBytes, needed + needed / 8 + FREE_BYTES);
-    if (phase != Phase.UPDATE) {
+    if (phase == Phase.OTHER || phase == Phase.READ_ON) {
       growTo(reservation, total);
     } else if (!reservation.tryGrowTo(total)) {
       throw new MustWait(total);

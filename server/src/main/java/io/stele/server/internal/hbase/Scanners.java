@@ -209,7 +209,7 @@ final class Scanners {
     scanner.scan.limitTo(call.timeLeft());
     ServedScanner.ScanAnswer answer =
         call.memory()
-            .read(
+            .readOn(
                 () ->
                     scanner.scan.next(
                         results < 0 ? Integer.MAX_VALUE : results,
