@@ -37,6 +37,24 @@ class RestRowsTest extends GatewayCase {
   }
 
   @Test
+  void aLongValueKeepsItsEscapesAndLineBreaks() throws Exception {
+    String value = "?>?~".repeat(60_001);
+    String base64 = Base64.getMimeEncoder().encodeToString(Bytes.toBytes(value));
+    String escaped = base64.replace("\r\n", "\\r\\n").replace("/", "\\/").replace("+", "\\u002b");
+    String json =
+        "{'Row':[{'key':'~j~','Cell':[{'$':'%s','column':'~f:a~'},{'$':'%1$s','column':'~f:b~'}]}]}";
+    String xml = "<CellSet><Row key='~x~'><Cell column='~f:a~'>%s</Cell></Row></CellSet>";
+    send("PUT", "/t/any", JSON, json.formatted(escaped)).is(200);
+    send("PUT", "/t/any", XML, xml.formatted(base64)).is(200);
+    for (String cell : List.of("j/f:a", "j/f:b", "x/f:a")) {
+      assertThat(get("/t/" + cell, BYTES).is(200)).isEqualTo(value);
+    }
+    // The padding ends a piece.
+    String padded = "A".repeat((64 << 10) - 1) + "=AAAA";
+    assertThat(send("PUT", "/t/any", JSON, json.formatted(padded)).is(400)).contains("Base64");
+  }
+
+  @Test
   void aCellComesAsJsonAsXmlOrAsItIs() throws Exception {
     assertThat(get("/t/r/f:a").is(200))
         .isEqualTo(

@@ -127,7 +127,7 @@ public abstract class GatewayScanner extends ScannerRegistry.Entry {
   public final List<Cell> peek(GatewayCall call) throws IOException {
     while (rest.isEmpty()) {
       Result result =
-          call.memory().read(() -> requireNonNullElse(results.next(), Result.EMPTY_RESULT));
+          call.memory().readOn(() -> requireNonNullElse(results.next(), Result.EMPTY_RESULT));
       if (!result.isCursor()) {
         rest = result.isEmpty() ? List.of() : result.listCells();
         call.memory().add(heapOf(rest));

@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.Set;
 import org.apache.hbase.thirdparty.com.google.common.base.Ascii;
 import org.apache.hbase.thirdparty.com.google.common.base.CharMatcher;
+import org.apache.hbase.thirdparty.com.google.common.primitives.Bytes;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,17 +18,24 @@ import org.jspecify.annotations.Nullable;
  * object, an attribute or a child element. It has several values if it is an array or is repeated.
  */
 final class Model {
+  /** A long text is kept in pieces of about this size, which need no large gap in the heap. */
+  static final int PIECE_CHARS = 64 << 10;
+
   private final Map<String, List<Model>> fields = new LinkedHashMap<>(4);
-  private @Nullable String text;
+  private @Nullable List<String> text;
 
   static Model of(String text) {
+    return of(List.of(text));
+  }
+
+  static Model of(List<String> pieces) {
     Model value = new Model();
-    value.text = text;
+    value.setText(pieces);
     return value;
   }
 
-  void setText(String content) {
-    text = content;
+  void setText(List<String> pieces) {
+    text = List.copyOf(pieces);
   }
 
   void add(String name, Model value) {
@@ -46,7 +54,9 @@ final class Model {
             "The field '%s' is unknown. There are %s.".formatted(name, String.join(", ", known)));
       }
     }
-    if (text != null && !text.isBlank() && !Arrays.asList(known).contains("$")) {
+    if (text != null
+        && !text.stream().allMatch(String::isBlank)
+        && !Arrays.asList(known).contains("$")) {
       throw new IllegalArgumentException(
           "Expected the fields " + String.join(", ", known) + ", and not text");
     }
@@ -75,6 +85,10 @@ final class Model {
   }
 
   String text() {
+    return String.join("", pieces());
+  }
+
+  private List<String> pieces() {
     if (text == null || !fields.isEmpty()) {
       throw new IllegalArgumentException(
           "Expected a plain value, and not one with the fields " + names());
@@ -86,13 +100,19 @@ final class Model {
     return one(name).text();
   }
 
-  /** Returns a cell's value, which is {@code $} in JSON and the element's text in XML. */
-  byte[] content() {
-    return text != null && !has("$") ? decode(text) : bytes("$");
+  /**
+   * Returns a cell's value, which is {@code $} in JSON and the element's text in XML. It works
+   * once, so that the text does not stay on the heap during the write.
+   */
+  byte[] takeContent() {
+    byte[] value = text != null && !has("$") ? decode(text) : bytes("$");
+    text = null;
+    fields.remove("$");
+    return value;
   }
 
   byte[] bytes() {
-    return decode(text());
+    return decode(pieces());
   }
 
   byte[] bytes(String name) {
@@ -104,13 +124,25 @@ final class Model {
   }
 
   /** The {@code base64} command breaks lines, and XML is often indented. */
-  private static byte[] decode(String base64) {
+  private static byte[] decode(List<String> pieces) {
     try {
-      return Base64.getDecoder().decode(CharMatcher.whitespace().removeFrom(base64));
+      List<byte[]> parts = new ArrayList<>();
+      String rest = "";
+      for (String piece : pieces) {
+        // Whole groups of four, but for the last, which alone may be padded.
+        int whole = Math.max(0, rest.length() - 1) / 4 * 4;
+        if (rest.lastIndexOf('=', whole - 1) >= 0) {
+          throw new IllegalArgumentException("Padding before the end");
+        }
+        parts.add(Base64.getDecoder().decode(rest.substring(0, whole)));
+        rest = rest.substring(whole) + CharMatcher.whitespace().removeFrom(piece);
+      }
+      parts.add(Base64.getDecoder().decode(rest));
+      return Bytes.concat(parts.toArray(byte[][]::new));
     } catch (IllegalArgumentException e) {
       throw new IllegalArgumentException(
           "Keys, columns and values are in Base64, unlike '"
-              + Ascii.truncate(base64, 50, "...")
+              + Ascii.truncate(pieces.get(0), 50, "...")
               + "'",
           e);
     }

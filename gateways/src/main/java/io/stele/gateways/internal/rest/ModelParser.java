@@ -7,6 +7,8 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.Reader;
 import java.nio.charset.CharacterCodingException;
+import java.util.ArrayList;
+import java.util.List;
 import javax.xml.stream.XMLInputFactory;
 import javax.xml.stream.XMLStreamConstants;
 import javax.xml.stream.XMLStreamException;
@@ -31,8 +33,9 @@ final class ModelParser {
 
   Model json(Reader text) throws IOException {
     try {
-      JsonReader in = new JsonReader(text);
-      Model root = object(in, 0);
+      PiecewiseJson strings = new PiecewiseJson(text);
+      JsonReader in = new JsonReader(strings);
+      Model root = object(in, strings, 0);
       if (in.peek() != JsonToken.END_DOCUMENT) {
         throw new MalformedJsonException("More follows it");
       }
@@ -49,32 +52,33 @@ final class ModelParser {
     }
   }
 
-  private Model object(JsonReader in, int depth) throws IOException {
+  private Model object(JsonReader in, PiecewiseJson strings, int depth) throws IOException {
     checkDepth(depth);
     Model object = new Model();
     in.beginObject();
     while (in.hasNext()) {
-      String name = in.nextName();
+      String name = String.join("", strings.pieces(in.nextName()));
       if (in.peek() == JsonToken.BEGIN_ARRAY) {
         in.beginArray();
         while (in.hasNext()) {
-          add(object, name, value(in, depth));
+          add(object, name, value(in, strings, depth));
         }
         in.endArray();
       } else if (in.peek() == JsonToken.NULL) {
         in.nextNull();
       } else {
-        add(object, name, value(in, depth));
+        add(object, name, value(in, strings, depth));
       }
     }
     in.endObject();
     return object;
   }
 
-  private Model value(JsonReader in, int depth) throws IOException {
+  private Model value(JsonReader in, PiecewiseJson strings, int depth) throws IOException {
     return switch (in.peek()) {
-      case BEGIN_OBJECT -> object(in, depth + 1);
+      case BEGIN_OBJECT -> object(in, strings, depth + 1);
       case BOOLEAN -> Model.of(Boolean.toString(in.nextBoolean()));
+      case STRING -> Model.of(strings.pieces(in.nextString()));
       default -> Model.of(in.nextString());
     };
   }
@@ -111,15 +115,20 @@ final class ModelParser {
     for (int i = 0; i < in.getAttributeCount(); i++) {
       add(element, in.getAttributeLocalName(i), Model.of(in.getAttributeValue(i)));
     }
+    List<String> pieces = new ArrayList<>(1);
     StringBuilder text = new StringBuilder();
     while (in.next() != XMLStreamConstants.END_ELEMENT) {
       if (in.isStartElement()) {
         add(element, in.getLocalName(), element(in, depth + 1));
       } else if (in.isCharacters() || in.getEventType() == XMLStreamConstants.CDATA) {
-        text.append(in.getText());
+        if (text.append(in.getText()).length() >= Model.PIECE_CHARS) {
+          pieces.add(text.toString());
+          text.setLength(0);
+        }
       }
     }
-    element.setText(text.toString());
+    pieces.add(text.toString());
+    element.setText(pieces);
     return element;
   }
 

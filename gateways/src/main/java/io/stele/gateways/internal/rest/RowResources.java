@@ -205,7 +205,7 @@ final class RowResources {
   private static Put put(GatewayCall call, byte[] key, List<GivenCell> cells) throws IOException {
     Put put = new Put(key);
     for (GivenCell cell : cells) {
-      call.addCell(put, cell.column, cell.timestamp, cell.model.content());
+      call.addCell(put, cell.column, cell.timestamp, cell.model.takeContent());
     }
     return put;
   }
@@ -244,7 +244,9 @@ final class RowResources {
   private static void mutateIf(
       RestRequest request, RestResponse response, GivenCell check, Mutation mutation)
       throws IOException {
-    if (!request.call().mutateIf(request.table(), check.column, check.model.content(), mutation)) {
+    if (!request
+        .call()
+        .mutateIf(request.table(), check.column, check.model.takeContent(), mutation)) {
       response.status(HttpResponseStatus.NOT_MODIFIED);
     }
   }
@@ -260,7 +262,8 @@ final class RowResources {
   private static Append append(GivenRow row) {
     Append append = new Append(row.key);
     for (GivenCell cell : row.cells) {
-      append.addColumn(cell.column.family(), cell.column.requiredQualifier(), cell.model.content());
+      append.addColumn(
+          cell.column.family(), cell.column.requiredQualifier(), cell.model.takeContent());
     }
     return append;
   }
@@ -269,7 +272,7 @@ final class RowResources {
   private static Increment increment(GivenRow row) {
     Increment increment = new Increment(row.key);
     for (GivenCell cell : row.cells) {
-      long amount = Long.parseLong(Bytes.toString(cell.model.content()).strip());
+      long amount = Long.parseLong(Bytes.toString(cell.model.takeContent()).strip());
       increment.addColumn(cell.column.family(), cell.column.requiredQualifier(), amount);
     }
     return increment;

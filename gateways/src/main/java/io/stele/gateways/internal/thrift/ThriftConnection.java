@@ -22,6 +22,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Cuts a connection's bytes into Thrift messages, in whichever {@link WireFormat} each comes. */
 public final class ThriftConnection extends GatewayConnection {
+  private static final int TAIL_SHARE = 256;
+
   /** Whoever sends something else most likely speaks HTTP. */
   private static final String NOT_THRIFT =
       """
@@ -69,8 +71,11 @@ public final class ThriftConnection extends GatewayConnection {
         piece.readerIndex(piece.readerIndex() - (int) (bytes.length() - length));
         start(request(current, requireNonNull(current.header())));
         meter = null;
-      } else if (current.header() != null) {
-        bytes.expect(length);
+      } else if (current.header() != null && length > bytes.array().length) {
+        // Without a frame, a few fields may follow a large value. They must not have it copied.
+        long roomy = current.format().framed() ? length : length + length / TAIL_SHARE;
+        bytes.expect(
+            Math.max(length, Math.min(roomy, terms().dispatcher().bounds().requestBytes())));
       }
     }
     return !piece.isReadable();
