@@ -1,40 +1,37 @@
 package io.stele.bigtable;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.apache.hadoop.hbase.util.Bytes.toBytes;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.api.gax.rpc.UnavailableException;
 import com.google.bigtable.v2.BigtableGrpc;
 import com.google.bigtable.v2.ReadChangeStreamRequest;
 import com.google.cloud.bigtable.data.v2.models.BulkMutation;
 import com.google.cloud.bigtable.data.v2.models.Mutation;
+import com.google.cloud.bigtable.data.v2.models.RowMutation;
 import com.google.cloud.bigtable.data.v2.models.TableId;
+import com.google.protobuf.ByteString;
 import com.google.protobuf.Timestamp;
+import com.google.protobuf.UnsafeByteOperations;
 import io.grpc.Context;
 import io.stele.Stele;
 import io.stele.engine.Batch;
 import io.stele.engine.Family;
 import io.stele.engine.Store;
 import io.stele.engine.TableSchema;
-import io.stele.server.ServerOptions;
-import io.stele.server.SteleServer;
+import io.stele.server.SmallServer;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;
+import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.Callable;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
 import java.util.stream.IntStream;
-import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.hbase.TableName;
 import org.apache.hadoop.hbase.client.Connection;
-import org.apache.hadoop.hbase.client.ConnectionFactory;
 import org.apache.hadoop.hbase.client.Get;
 import org.apache.hadoop.hbase.client.Put;
 import org.apache.hadoop.hbase.client.Scan;
@@ -51,19 +48,6 @@ class SmallHeapTest {
   private static final int CELLS = 3;
   private static final int CALLS = 24;
   private static final int LIST_ROWS = 8000;
-
-  /** Prints its ports, and serves until its input ends. */
-  static final class Server {
-    public static void main(String[] arguments) throws IOException {
-      Configuration conf = new Configuration(false);
-      conf.set("stele.dir", arguments[0]);
-      try (SteleServer server =
-          SteleServer.start(conf, new ServerOptions().port(0).bigtablePort(0))) {
-        System.out.println(server.port() + " " + server.bigtablePort().orElseThrow());
-        System.in.readAllBytes();
-      }
-    }
-  }
 
   /** Returns a time before the writes. They end up in files, with a block for each cell. */
   private static Instant fill(Path directory) throws IOException {
@@ -89,58 +73,61 @@ class SmallHeapTest {
   @Timeout(180)
   void allFinishAndNoMemoryRunsOut(@TempDir Path directory) throws Exception {
     Instant before = fill(directory.resolve("store"));
-    Path errors = directory.resolve("errors");
-    Process server =
-        new ProcessBuilder(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-Xmx128m",
-                "-XX:+ExitOnOutOfMemoryError",
-                "-cp",
-                System.getProperty("java.class.path"),
-                Server.class.getName(),
-                directory.resolve("store").toString())
-            .redirectError(errors.toFile())
-            .start();
-    ExecutorService threads = Executors.newCachedThreadPool();
-    // Clients would try a server that has gone for minutes.
-    Future<?> stop = server.onExit().thenRun(threads::shutdownNow);
-    try {
-      String[] ports = server.inputReader(UTF_8).readLine().split(" ", 2);
-      Configuration conf = new Configuration(false);
-      conf.set(
-          "hbase.client.registry.impl", "org.apache.hadoop.hbase.client.RpcConnectionRegistry");
-      conf.set("hbase.client.bootstrap.servers", "localhost:" + ports[0]);
-      try (Connection hbase = ConnectionFactory.createConnection(conf);
-          Clients google = Clients.connect(Integer.parseInt(ports[1]), "shop")) {
-        atOnce(threads, "gets", CELLS, () -> hbase.getTable(WIDE).get(new Get(R)).size());
-        atOnce(
-            threads,
-            "scans",
-            CELLS,
-            () -> hbase.getTable(WIDE).getScanner(new Scan()).next().size());
-        atOnce(
-            threads,
-            "reads",
-            CELLS,
-            () -> google.data().readRow(TableId.of("wide"), "r").getCells().size());
-        atOnce(threads, "streams", 1, () -> firstChange(google, before));
-        atOnce(threads, "lists", LIST_ROWS, () -> putList(hbase));
-        atOnce(threads, "bulks", LIST_ROWS, () -> putList(google));
-      }
-      assertThat(stop).isNotDone();
-      assertThat(Files.readString(errors)).doesNotContain("OutOfMemoryError");
-    } finally {
-      server.destroyForcibly().waitFor();
+    try (SmallServer server = new SmallServer(directory.resolve("store"), "bigtable");
+        Connection hbase = server.connect();
+        Clients google = Clients.connect(server.bigtablePort(), "shop")) {
+      atOnce(server, "gets", CELLS, () -> hbase.getTable(WIDE).get(new Get(R)).size());
+      atOnce(
+          server, "scans", CELLS, () -> hbase.getTable(WIDE).getScanner(new Scan()).next().size());
+      atOnce(
+          server,
+          "reads",
+          CELLS,
+          () -> google.data().readRow(TableId.of("wide"), "r").getCells().size());
+      atOnce(server, "streams", 1, () -> firstChange(google, before));
+      atOnce(server, "lists", LIST_ROWS, () -> putList(hbase));
+      atOnce(server, "bulks", LIST_ROWS, () -> putList(google));
     }
   }
 
-  private static void atOnce(
-      ExecutorService threads, String what, int expected, Callable<Integer> call)
-      throws InterruptedException {
-    assertThat(threads.invokeAll(Collections.nCopies(CALLS, call)))
-        .as(what)
-        .map(Future::get)
-        .containsOnly(expected);
+  @Test
+  @Timeout(600)
+  void largeCellsArePutAndRead(@TempDir Path directory) throws Exception {
+    Path store = SmallServer.withTable(directory.resolve("store"));
+    try (SmallServer server = new SmallServer(store, "bigtable");
+        Clients google = Clients.connect(server.bigtablePort(), "default")) {
+      server.putAndGetLargeCells(List.of(new LargeCells(google)));
+    }
+  }
+
+  private record LargeCells(Clients google) implements SmallServer.Client {
+    private static final TableId TABLE = TableId.of(SmallServer.TABLE);
+
+    @Override
+    public boolean put(String row, byte[] value) {
+      try {
+        google
+            .data()
+            .mutateRow(
+                RowMutation.create(TABLE, row)
+                    .setCell(
+                        "f", ByteString.copyFromUtf8("q"), UnsafeByteOperations.unsafeWrap(value)));
+        return true;
+      } catch (UnavailableException busy) {
+        assertThat(busy).hasMessageContaining("Try again later");
+        return false;
+      }
+    }
+
+    @Override
+    public byte[] get(String row) {
+      return google.data().readRow(TABLE, row).getCells().get(0).getValue().toByteArray();
+    }
+  }
+
+  private static void atOnce(SmallServer server, String what, int expected, Callable<Integer> call)
+      throws Exception {
+    assertThat(server.atOnce(Collections.nCopies(CALLS, call))).as(what).containsOnly(expected);
   }
 
   private static int firstChange(Clients google, Instant since) throws Exception {

@@ -18,7 +18,6 @@ import io.grpc.netty.shaded.io.netty.channel.ChannelOption;
 import io.grpc.netty.shaded.io.netty.channel.EventLoopGroup;
 import io.grpc.netty.shaded.io.netty.channel.nio.NioEventLoop;
 import io.grpc.netty.shaded.io.netty.channel.nio.NioEventLoopGroup;
-import io.grpc.netty.shaded.io.netty.channel.socket.nio.NioServerSocketChannel;
 import io.grpc.netty.shaded.io.netty.util.concurrent.DefaultThreadFactory;
 import io.grpc.netty.shaded.io.netty.util.concurrent.EventExecutor;
 import io.stele.bigtable.internal.admin.AdminService;
@@ -61,7 +60,7 @@ public final class GrpcPort implements BigtablePort {
     GrpcCall.Shared shared = new GrpcCall.Shared(terms, timer, ConcurrentHashMultiset.create());
     NettyServerBuilder builder =
         NettyServerBuilder.forAddress(terms.address(), credentials(terms.tlsFiles()))
-            .channelType(NioServerSocketChannel.class)
+            .channelFactory(FrameCopier::serverChannel)
             .bossEventLoopGroup(loops)
             .workerEventLoopGroup(loops)
             .withOption(ChannelOption.SO_REUSEADDR, true)

@@ -15,6 +15,7 @@ import io.grpc.Metadata;
 import io.grpc.ServerCall;
 import io.grpc.Status;
 import io.stele.engine.access.Caller;
+import io.stele.engine.support.CallMemory;
 import io.stele.server.spi.BigtablePort;
 import io.stele.server.spi.CallAccount;
 import io.stele.server.spi.ClientCertificates;
@@ -283,7 +284,8 @@ public final class GrpcCall<Q extends Message, R extends Message>
   }
 
   private boolean respond(ResponseSource<R> source, CallAccount account) throws IOException {
-    R response = account.read(() -> Optional.ofNullable(source.next())).orElse(null);
+    CallMemory.Work<Optional<R>> next = () -> Optional.ofNullable(source.next());
+    R response = (source.canRepeat() ? account.read(next) : account.readOn(next)).orElse(null);
     if (response != null) {
       account.growTo(unsent, source.heldBytes() + response.getSerializedSize());
     }

@@ -23,6 +23,11 @@ public interface ResponseSource<R> {
     return 0;
   }
 
+  /** Returns whether {@link #next} may be called again after it has found no memory. */
+  default boolean canRepeat() {
+    return false;
+  }
+
   default void close() {}
 
   static <R> ResponseSource<R> of(List<R> responses) {

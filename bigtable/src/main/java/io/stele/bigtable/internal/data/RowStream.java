@@ -18,6 +18,7 @@ import io.stele.engine.View;
 import io.stele.engine.access.Caller;
 import io.stele.engine.access.Role;
 import io.stele.engine.support.CallMemory;
+import io.stele.server.spi.CallAccount;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -99,8 +100,15 @@ final class RowStream implements ResponseSource<ReadRowsResponse> {
           || ranges.isEmpty()
           || rows++ >= ROWS_PER_RESPONSE) {
         break;
-      } else if (readRow()) {
-        passed = last;
+      } else {
+        try {
+          passed = readRow() ? last : passed;
+        } catch (CallAccount.MustWait e) {
+          if (bytes == 0) {
+            throw e;
+          }
+          break;
+        }
       }
     }
     done = ranges.isEmpty() && chunks.isEmpty();
@@ -134,30 +142,39 @@ final class RowStream implements ResponseSource<ReadRowsResponse> {
         return false;
       }
       List<FilteredCell> cells = cursor.take(row);
-      last = FilteredCell.wrap(row);
+      ByteString key = FilteredCell.wrap(row);
       if (!cells.isEmpty()) {
-        show(cells, cursor.rowBytes());
+        show(key, cells, cursor.rowBytes());
       }
+      last = key;
       return !cells.isEmpty();
+    } catch (CallAccount.MustWait e) {
+      leaveView();
+      throw e;
     } catch (ClosedException e) {
       if (view == null) {
         throw e;
       }
       // The lease has ended while the client was slow.
-      close();
-      if (!last.isEmpty()) {
-        ByteRange range = ranges.removeFirst();
-        ByteRange rest =
-            request.getReversed()
-                ? new ByteRange(range.from(), last)
-                : new ByteRange(ByteRange.after(last), range.to());
-        if (!rest.isEmpty()) {
-          ranges.addFirst(rest);
-        }
-      }
-      startAnew();
+      leaveView();
       return false;
     }
+  }
+
+  /** The next row will be read from a new view, after the last one. */
+  private void leaveView() {
+    close();
+    if (!last.isEmpty()) {
+      ByteRange range = ranges.removeFirst();
+      ByteRange rest =
+          request.getReversed()
+              ? new ByteRange(range.from(), last)
+              : new ByteRange(ByteRange.after(last), range.to());
+      if (!rest.isEmpty()) {
+        ranges.addFirst(rest);
+      }
+    }
+    startAnew();
   }
 
   private void startAnew() {
@@ -165,8 +182,8 @@ final class RowStream implements ResponseSource<ReadRowsResponse> {
     last = ByteString.EMPTY;
   }
 
-  private void show(List<FilteredCell> all, long loadedBytes) throws IOException {
-    List<FilteredCell> cells = evaluator.apply(last, all);
+  private void show(ByteString key, List<FilteredCell> all, long loadedBytes) throws IOException {
+    List<FilteredCell> cells = evaluator.apply(key, all);
     rowBytes = 0;
     for (FilteredCell cell : cells) {
       rowBytes += CHUNK_HEAP_BYTES + cell.qualifier().size() + cell.value().size();
@@ -190,15 +207,16 @@ final class RowStream implements ResponseSource<ReadRowsResponse> {
       ranges.clear();
     }
     for (int i = 0; i < cells.size(); i++) {
-      cut(i == 0 ? null : cells.get(i - 1), cells.get(i), i == cells.size() - 1);
+      cut(key, i == 0 ? null : cells.get(i - 1), cells.get(i), i == cells.size() - 1);
     }
   }
 
   /** A chunk says only what differs from the cell before. */
-  private void cut(@Nullable FilteredCell before, FilteredCell cell, boolean endsRow) {
+  private void cut(
+      ByteString key, @Nullable FilteredCell before, FilteredCell cell, boolean endsRow) {
     CellChunk.Builder chunk = CellChunk.newBuilder().setTimestampMicros(cell.micros());
     if (before == null) {
-      chunk.setRowKey(last);
+      chunk.setRowKey(key);
     }
     if (before == null || !before.family().equals(cell.family())) {
       chunk.setFamilyName(StringValue.of(cell.family()));
@@ -216,6 +234,11 @@ final class RowStream implements ResponseSource<ReadRowsResponse> {
       chunk = CellChunk.newBuilder();
     }
     chunks.add((endsRow ? chunk.setCommitRow(true) : chunk).setValue(rest).build());
+  }
+
+  @Override
+  public boolean canRepeat() {
+    return true;
   }
 
   @Override
