@@ -156,9 +156,10 @@ final class Doors {
     for (String entry : Launcher.bigtableClassPath().split(File.pathSeparator, -1)) {
       jars.add(Path.of(entry).toUri().toURL());
     }
+    // Never closed: gRPC ends its shared threads a second after its last channel, and they load
+    // classes as they end.
     URLClassLoader loader =
         new URLClassLoader(jars.toArray(URL[]::new), ClassLoader.getPlatformClassLoader());
-    open.push(loader);
     Object door =
         loader
             .loadClass("io.stele.bigtable.BigtableDoor")
