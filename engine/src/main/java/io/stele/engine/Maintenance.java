@@ -12,6 +12,12 @@ public interface Maintenance {
   /** Moves every table's writes so far from the log into tablet files. */
   void flush() throws IOException;
 
+  /**
+   * Flushes. If this process {@linkplain Hosting#claim hosts} the table, its flush hooks have then
+   * run too, which is otherwise left to background work. The flush stands even if they fail.
+   */
+  void flush(String table) throws IOException;
+
   /** Flushes, then major-compacts a whole table. */
   default void compact(String table) throws IOException {
     flush();
@@ -19,7 +25,8 @@ public interface Maintenance {
   }
 
   /**
-   * Merges the files of the chosen tablets and families. It does not flush.
+   * Merges the files of the chosen tablets and families. It does not flush. A {@linkplain Hosting
+   * hosted} table is refused, unless this process has its claim.
    *
    * @param major whether to rewrite even a single file, and drop delete markers
    */

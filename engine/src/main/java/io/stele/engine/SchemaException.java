@@ -25,7 +25,12 @@ public final class SchemaException extends StoreException {
     /**
      * A cell or a change that the {@link TableRules} refuse. The subject is the whole complaint.
      */
-    BREAKS_RULE("%s");
+    BREAKS_RULE("%s"),
+    /**
+     * A call that {@linkplain Hosting coprocessors} would not see. The subject is the whole
+     * complaint.
+     */
+    HOSTED("%s");
 
     private final String template;
 

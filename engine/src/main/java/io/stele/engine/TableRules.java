@@ -39,7 +39,7 @@ public final class TableRules {
   private final TableSchema table;
   private final boolean readOnly;
   private final boolean fsync;
-  private final boolean coprocessors;
+  private final Set<String> coprocessors;
   private final Set<String> aggregates;
   private final @Nullable String maxCell;
   private final @Nullable String slop;
@@ -55,23 +55,35 @@ public final class TableRules {
             .filter(family -> family.aggregate().isPresent())
             .map(Family::name)
             .collect(Collectors.toUnmodifiableSet());
-    coprocessors = attributes.entrySet().stream().anyMatch(TableRules::isCoprocessor);
+    coprocessors =
+        attributes.entrySet().stream()
+            .filter(TableRules::isCoprocessor)
+            .map(Map.Entry::getValue)
+            .collect(Collectors.toUnmodifiableSet());
     maxCell = attributes.get(VALUE + MAX_CELL);
     slop = attributes.get(VALUE + SLOP);
   }
 
-  /** The value is a class alone, or {@code jar|class|priority|arguments}. */
   private static boolean isCoprocessor(Map.Entry<String, String> attribute) {
-    if (!COPROCESSOR.matcher(attribute.getKey()).matches() || attribute.getValue().isBlank()) {
-      return false;
-    }
-    String[] parts = attribute.getValue().split("\\|", -1);
-    return !Hosting.isBuiltIn(parts[Math.min(1, parts.length - 1)].strip());
+    return COPROCESSOR.matcher(attribute.getKey()).matches()
+        && !attribute.getValue().isBlank()
+        && !Hosting.isBuiltIn(classOf(attribute.getValue()));
   }
 
-  /** Returns whether the table names a coprocessor that needs a {@linkplain Hosting host}. */
-  public boolean namesCoprocessors() {
+  /** Returns the class of a coprocessor: a class alone, or {@code jar|class|priority|arguments}. */
+  public static String classOf(String coprocessor) {
+    String[] parts = coprocessor.split("\\|", -1);
+    return parts[Math.min(1, parts.length - 1)].strip();
+  }
+
+  /** Returns the table's own coprocessors that need a {@linkplain Hosting host}. */
+  public Set<String> coprocessors() {
     return coprocessors;
+  }
+
+  /** Returns whether the table names such a coprocessor. */
+  public boolean namesCoprocessors() {
+    return !coprocessors.isEmpty();
   }
 
   /** Returns whether a write survives a power loss as soon as it returns. */

@@ -305,9 +305,10 @@ public final class MirrorConnection implements Closeable {
     }
   }
 
-  /** A store lists the observer alone. An HBase also lists the endpoint of {@code hbase:meta}. */
+  /** Both list the observer, but only an HBase lists the endpoint of {@code hbase:meta}. */
   public boolean targetIsStele() throws IOException {
-    return coprocessors().equals(Set.of(FamilyRule.OBSERVER));
+    Set<String> listed = coprocessors();
+    return listed.contains(FamilyRule.OBSERVER) && !listed.contains("MultiRowMutationEndpoint");
   }
 
   private Set<String> coprocessors() throws IOException {

@@ -124,14 +124,36 @@ public record Catalog(
 
   /** Returns whether a table has coprocessors that need a {@linkplain Hosting host}. */
   public boolean isHosted(StoredTable table) {
-    if (table.rules().namesCoprocessors()) {
-      return true;
-    }
-    Map<String, String> site = namespaces.getOrDefault(Schema.DEFAULT_NAMESPACE, Map.of());
-    return !site.isEmpty()
-        && table.isUserTable()
-        && (site.containsKey(ALL_TABLES)
-            || (site.containsKey(USER_TABLES) && !table.name().startsWith("hbase:")));
+    return !coprocessorsOf(table).equals(Coprocessors.NONE);
+  }
+
+  public Coprocessors coprocessorsOf(StoredTable table) {
+    Map<String, String> site = site();
+    return (site.isEmpty() && !table.rules().namesCoprocessors()) || !table.isUserTable()
+        ? Coprocessors.NONE
+        : Coprocessors.of(
+            table.name(),
+            table.rules(),
+            site.getOrDefault(ALL_TABLES, ""),
+            site.getOrDefault(USER_TABLES, ""));
+  }
+
+  /** Returns whether a table has the coprocessors that it had in another version, or is gone. */
+  public boolean hasCoprocessorsOf(Catalog earlier, String table) {
+    StoredTable now = tables.get(table);
+    StoredTable before = earlier.tables.get(table);
+    return now == null
+        || before == null
+        || coprocessorsOf(now).equals(earlier.coprocessorsOf(before));
+  }
+
+  /** Returns the list of the coprocessors that see schema changes, which may be empty. */
+  public String masterCoprocessors() {
+    return site().getOrDefault(SITE_LIST + Hosting.MASTER_CLASSES, "");
+  }
+
+  private Map<String, String> site() {
+    return namespaces.getOrDefault(Schema.DEFAULT_NAMESPACE, Map.of());
   }
 
   /** Returns a table that may be read and written. */

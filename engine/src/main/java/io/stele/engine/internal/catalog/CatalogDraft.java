@@ -79,6 +79,15 @@ public final class CatalogDraft {
               + ". Merge tablets, or drop tables.");
     }
     levelStreams();
+    return preview(nextFileId);
+  }
+
+  /** Returns the catalog as changed so far, for a check. */
+  public Catalog preview() {
+    return preview(base.nextFileId());
+  }
+
+  private Catalog preview(long nextFileId) {
     return new Catalog(
         base.storeId(),
         base.version() + 1,

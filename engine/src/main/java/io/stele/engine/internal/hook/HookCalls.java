@@ -90,6 +90,18 @@ final class HookCalls {
     }
   }
 
+  /** Runs what a hook asks of the store, as if between two of its calls. */
+  <T> T callBack(BoundHook hook, Hooks.Work<T> work) throws IOException {
+    try {
+      leave(hook);
+      return work.run();
+    } finally {
+      if (state.get() != ABANDONED) {
+        enter(hook);
+      }
+    }
+  }
+
   long state() {
     return state.get();
   }

@@ -45,6 +45,8 @@ public final class HookWatch {
   enum Use {
     FLUSH,
     COMPACTION,
+    /** A flush or compaction through a table's coprocessors, which mostly holds no lock. */
+    HOST,
     SWEEP,
     SCHEMA
   }
@@ -130,7 +132,10 @@ public final class HookWatch {
   private boolean isAwaited(HookCalls calls) {
     return isAwaited()
         || calls.use() == Use.FLUSH
-        || (calls.use() == Use.COMPACTION && othersNeedCompaction.test(calls.table()));
+        || ((calls.use() == Use.COMPACTION
+                || (calls.use() == Use.HOST
+                    && locks.stream().anyMatch(ProcessLock::isHeldByCurrentThread)))
+            && othersNeedCompaction.test(calls.table()));
   }
 
   private boolean isAwaited() {
@@ -148,6 +153,7 @@ public final class HookWatch {
                 switch (calls.use()) {
                   case FLUSH -> "Flushes go without it until it returns.";
                   case COMPACTION -> "The table is not compacted until it returns.";
+                  case HOST -> "Flushes and merges keep all of the table's cells until it returns.";
                   case SWEEP -> "The table is not swept until it returns.";
                   case SCHEMA -> "Changes that need it fail until it returns.";
                 });

@@ -90,6 +90,23 @@ public final class Hooks {
     return run(table, Use.FLUSH, hooks, String.join(" ", omissions), progress, work);
   }
 
+  /** Returns no hooks at all, for work on a hosted table that cannot ask its coprocessors. */
+  public TableHooks keepingAll(TableSchema table) {
+    return new TableHooks(
+        table, null, new HookCalls(watch, table.name(), Use.HOST), trustedTime, "");
+  }
+
+  /** Runs work that calls a table's host, and the hooks of a flush or a compaction. */
+  public <T> T hosting(TableSchema table, boolean flush, Progress progress, TableHooks.Work<T> work)
+      throws IOException {
+    if (!flush) {
+      requireAll(table);
+    }
+    List<BoundHook> hooks = new ArrayList<>(flush ? unnamed(table) : present(table));
+    hooks.add(BoundHook.hostOf(table.name()));
+    return run(table, Use.HOST, hooks, "", progress, work);
+  }
+
   private <T> T run(
       TableSchema table,
       Use use,

@@ -1,12 +1,17 @@
 package io.stele.engine.internal.hook;
 
+import io.stele.engine.ClosedException;
 import io.stele.engine.Compaction;
 import io.stele.engine.Family;
+import io.stele.engine.GcRule;
+import io.stele.engine.StoreException;
 import io.stele.engine.TableSchema;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Callable;
 import java.util.function.LongUnaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /** A table's hooks, within one piece of work that flushes or compacts its cells. */
 public final class TableHooks {
@@ -21,19 +26,24 @@ public final class TableHooks {
   }
 
   private final TableSchema table;
-  private final List<BoundHook> hooks;
+
+  /** Null for work that must keep every cell. */
+  private final @Nullable List<BoundHook> hooks;
+
+  private final BoundHook host;
   private final HookCalls calls;
   private final LongUnaryOperator trustedTime;
   private final String omission;
 
   TableHooks(
       TableSchema table,
-      List<BoundHook> hooks,
+      @Nullable List<BoundHook> hooks,
       HookCalls calls,
       LongUnaryOperator trustedTime,
       String omission) {
     this.table = table;
     this.hooks = hooks;
+    host = BoundHook.hostOf(table.name());
     this.calls = calls;
     this.trustedTime = trustedTime;
     this.omission = omission;
@@ -44,10 +54,33 @@ public final class TableHooks {
       throws IOException {
     // Only a major compaction tells a change stream what it removes.
     boolean unheard = kind != Compaction.Kind.MAJOR && table.changeStream().isPresent();
+    Family kept = hooks == null ? keepingAll(family) : family;
     return new HookChain(
-        unheard ? List.of() : hooks,
-        new Compaction(kind, table, family, trustedTime.applyAsLong(time), Map.of(), trial),
+        hooks == null || unheard ? List.of() : hooks,
+        new Compaction(kind, table, kept, trustedTime.applyAsLong(time), Map.of(), trial),
         calls);
+  }
+
+  /**
+   * Returns a family as one of which a flush or a minor compaction drops nothing that can be read.
+   */
+  public static Family keepingAll(Family family) {
+    return family.withRule(GcRule.never()).withKeepDeleted(Family.KeepDeleted.YES);
+  }
+
+  /** Calls the table's host. Whatever it throws becomes a failure that names it. */
+  public <T> T callHost(Callable<T> call) throws IOException {
+    try {
+      return calls.call(host, call);
+    } catch (StoreException e) {
+      // Work that a close ends has not failed.
+      throw e.getCause() instanceof ClosedException closed ? closed : e;
+    }
+  }
+
+  /** Runs what the host asks for within such a call. Only the host's own time counts as a hang. */
+  public <T> T serveHost(Hooks.Work<T> work) throws IOException {
+    return calls.callBack(host, work);
   }
 
   /** Says why a flush goes without some hook. It is empty otherwise. */

@@ -12,6 +12,7 @@ import io.stele.engine.internal.catalog.SliceAge;
 import io.stele.engine.internal.catalog.StoredFamily;
 import io.stele.engine.internal.catalog.StoredTable;
 import io.stele.engine.internal.state.LiveState;
+import io.stele.engine.internal.state.Permit;
 import io.stele.engine.internal.state.StoreView;
 import io.stele.engine.internal.tablet.CellSummary;
 import io.stele.engine.internal.tablet.FileInfo;
@@ -33,11 +34,13 @@ public record BulkLoader(
     ForegroundTasks foregroundTasks) {
   private record Loaded(StoredFamily family, FileInfo file, CellSummary cells) {}
 
-  public Load begin(String table) throws IOException {
+  public Load begin(String table, Permit permit) throws IOException {
     StoreView view = liveState.view();
     try {
       view.catalog().table(table).rules().checkWritable();
-      return new OpenLoad(view, view.catalog().enabledTable(table));
+      StoredTable target = view.catalog().enabledTable(table);
+      permit.check(view.catalog(), target, true);
+      return new OpenLoad(view, target, permit);
     } catch (IOException e) {
       view.close();
       throw e;
@@ -52,6 +55,7 @@ public record BulkLoader(
   private final class OpenLoad implements Load {
     private final StoreView view;
     private final StoredTable table;
+    private final Permit permit;
     private final PendingFiles output;
     private final List<Loaded> loaded = new CopyOnWriteArrayList<>();
 
@@ -60,7 +64,8 @@ public record BulkLoader(
 
     private volatile boolean ended;
 
-    OpenLoad(StoreView view, StoredTable table) {
+    OpenLoad(StoreView view, StoredTable table, Permit permit) {
+      this.permit = permit;
       this.view = view;
       this.table = table;
       output = pendingFiles.begin(view, bytes -> {});
@@ -154,6 +159,7 @@ public record BulkLoader(
         throws IOException {
       StoredTable now = draft.base().enabledTable(table.name());
       now.rules().checkWritable();
+      permit.check(draft.base(), now, true);
       for (int i = 0; i < positions.size(); i++) {
         StoredFamily family = loaded.get(i).family;
         if (now.family(family.name()).id() != family.id()) {

@@ -27,7 +27,8 @@ import java.util.function.UnaryOperator;
  * </ol>
  *
  * <p>A family with write order, or with a change stream, can only be collected by a major
- * compaction of a whole tablet. The same thresholds then apply to all its slices together.
+ * compaction of a whole tablet. The same thresholds then apply to all its slices together. Hosted
+ * tables are left to the {@link HostedCompactor}.
  */
 public record Collector(CompactionRunner runner, MaintenanceSchedule schedule) {
   /**
@@ -59,6 +60,9 @@ public record Collector(CompactionRunner runner, MaintenanceSchedule schedule) {
     runner.forEachAllowed(
         catalog,
         whole -> {
+          if (catalog.isHosted(whole.table())) {
+            return;
+          }
           boolean bySlice = !whole.hasStream() && !whole.family().family().writeOrder();
           for (Slice slice : whole.inputs()) {
             if (startTime(slice.garbage(), now) <= now) {

@@ -1,6 +1,7 @@
 package io.stele.engine.internal.maintenance;
 
 import io.stele.engine.ClosedException;
+import io.stele.engine.TableSchema;
 import io.stele.engine.internal.catalog.CatalogDraft;
 import io.stele.engine.internal.catalog.StoredTable;
 import io.stele.engine.internal.catalog.Tablet;
@@ -51,8 +52,9 @@ final class CompactionBatch implements AutoCloseable {
       new IdentityHashMap<>();
   private final List<CompactionJob> jobs;
   private @Nullable CompactionChanges removals;
+  private boolean unstreamed;
 
-  /** Needs the compaction lock, and a view that stays open. */
+  /** Needs a view that stays open, and for cold files or a stream the compaction lock. */
   CompactionBatch(
       List<CompactionJob> jobs,
       StoreView view,
@@ -85,10 +87,13 @@ final class CompactionBatch implements AutoCloseable {
     IdentityHashMap<CompactionJob, Exception> failures = new IdentityHashMap<>();
     for (CompactionJob job : jobs) {
       try {
+        TableSchema table = job.table().schema();
         done.put(
             job,
-            hooks.compacting(
-                job.table().schema(), () -> progress.report(0), own -> work.run(this, job, own)));
+            view.catalog().isHosted(job.table())
+                ? work.run(this, job, hooks.keepingAll(table))
+                : hooks.compacting(
+                    table, () -> progress.report(0), own -> work.run(this, job, own)));
         // A small job makes no report of its own.
         progress.report(ProgressListener.CELL_BYTES);
       } catch (IOException | RuntimeException e) {
@@ -109,6 +114,16 @@ final class CompactionBatch implements AutoCloseable {
   /** Starts a job's new slices. */
   SliceWriter.Output output(CompactionJob job, SliceWriter.Routing routing) {
     return slices.begin(job.family().id(), job.rows(), routing);
+  }
+
+  /** The same for a host, which may add rows anywhere in the tablet. */
+  SliceWriter.Output outputOfTablet(CompactionJob job, SliceWriter.Routing routing) {
+    return slices.begin(job.family().id(), job.tablet().range(), routing);
+  }
+
+  /** Notes that the only job has changed cells in a way that its table's stream cannot carry. */
+  void breakStream() {
+    unstreamed = true;
   }
 
   /** Returns who hears of what a job removes. */
@@ -135,6 +150,16 @@ final class CompactionBatch implements AutoCloseable {
     }
     slices.finish();
     int count = done.size();
+    if (unstreamed) {
+      return barrier.exclusively(
+          () ->
+              files.install(
+                  draft -> {
+                    draft.addGap(
+                        jobs.get(0).table().name(), "a coprocessor changed cells in a compaction");
+                    return apply(draft);
+                  }));
+    }
     CompactionChanges changes = removals;
     if (changes == null || changes.isEmpty()) {
       return files.install(this::apply) && done.size() == count;
@@ -154,6 +179,8 @@ final class CompactionBatch implements AutoCloseable {
   }
 
   private boolean apply(CatalogDraft draft) {
+    done.keySet()
+        .removeIf(job -> !draft.base().hasCoprocessorsOf(view.catalog(), job.table().name()));
     done.keySet().retainAll(apply(draft, jobs, done::get));
     return !done.isEmpty();
   }

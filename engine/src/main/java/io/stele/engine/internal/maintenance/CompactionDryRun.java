@@ -12,6 +12,7 @@ import io.stele.engine.internal.hook.Hooks;
 import io.stele.engine.internal.hook.TableHooks;
 import io.stele.engine.internal.memtable.Memtable;
 import io.stele.engine.internal.state.LiveState;
+import io.stele.engine.internal.state.Permit;
 import io.stele.engine.internal.state.StoreView;
 import io.stele.engine.internal.stream.RemovalListener;
 import java.io.IOException;
@@ -27,6 +28,8 @@ public final class CompactionDryRun {
       throws IOException {
     try (StoreView view = liveState.view()) {
       StoredTable table = view.catalog().table(tableName);
+      // What its coprocessors would keep cannot be tried out.
+      Permit.NONE.check(view.catalog(), table, false);
       StoredFamily family = table.family(familyName);
       Tally garbage = Tally.NONE;
       for (Tablet tablet : table.tablets()) {

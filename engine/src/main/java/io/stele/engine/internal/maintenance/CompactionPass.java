@@ -46,6 +46,7 @@ final class CompactionPass {
 
   private final PartialHistory partialHistory;
 
+  private long markerMillis = Long.MIN_VALUE;
   private long unreportedBytes;
   private long dueTime = Long.MAX_VALUE;
   private long cellDueTime = Long.MAX_VALUE;
@@ -72,6 +73,15 @@ final class CompactionPass {
     movesRows = !family.writeOrder() && chain.hasOnlyTheRule();
     partialHistory = new PartialHistory(family, surroundings.unbroken());
     this.progress = progress;
+  }
+
+  /** Makes a major compaction keep the delete markers of up to this age. */
+  void keepMarkersFor(long millis) {
+    markerMillis = millis;
+  }
+
+  private boolean isYoung(StoredCell marker) {
+    return now - marker.timestamp() <= markerMillis;
   }
 
   void run(CellSource source) throws IOException {
@@ -207,7 +217,7 @@ final class CompactionPass {
       dueAfter(marker.timestamp(), family.rule().shortestAge());
     }
     boolean hidesNothing = removesPuts || marker.timestamp() < surroundings.earliestPut();
-    if (!major || !hidesNothing) {
+    if (!major || !hidesNothing || isYoung(marker)) {
       emit(marker);
     } else {
       removals.purged(marker);
@@ -225,8 +235,8 @@ final class CompactionPass {
         thinOut(column);
       } else if (first.kind().isFamilyWide()) {
         familyMarkers = column;
-        if (family.keepDeleted() != Family.KeepDeleted.NO) {
-          for (StoredCell marker : column) {
+        for (StoredCell marker : column) {
+          if (family.keepDeleted() != Family.KeepDeleted.NO || isYoung(marker)) {
             emit(marker);
           }
         }
@@ -286,7 +296,7 @@ final class CompactionPass {
         // A new value for a deleted put would bring it to life in that copy.
         removals.kept();
         rewritePut(cell, 0, RemovalListener.NONE);
-      } else if (keepsDeleted) {
+      } else if (keepsDeleted || (cell.kind() != CellKind.PUT && isYoung(cell))) {
         emit(cell);
       }
     }

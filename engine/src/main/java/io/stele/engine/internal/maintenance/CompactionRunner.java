@@ -1,7 +1,6 @@
 package io.stele.engine.internal.maintenance;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.toMap;
 
 import io.stele.engine.ClosedException;
 import io.stele.engine.Compaction;
@@ -23,7 +22,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
@@ -33,7 +32,8 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Runs batches of jobs under the compaction lock, which one process has at a time, and keeps their
- * failures. {@link Compactor} and {@link Collector} choose the jobs.
+ * failures. {@link Compactor} and {@link Collector} choose the jobs. {@link HostedCompactor} runs
+ * its own without the lock.
  */
 public final class CompactionRunner {
   private static final Logger LOG = LoggerFactory.getLogger(CompactionRunner.class);
@@ -56,7 +56,10 @@ public final class CompactionRunner {
   private final SplitMergeExecutor splitter;
   private final ProcessLock lock;
   private final RetryBackoff<CompactionJob.Place> failures = new RetryBackoff<>();
-  private final AtomicReference<Map<Long, Compaction.Kind>> running;
+  private final Claims claims;
+
+  /** By tablet. Hosted tables' jobs run beside those under the lock. */
+  private final Map<Long, Compaction.Kind> running;
 
   public CompactionRunner(
       MaintenanceLock pace,
@@ -65,7 +68,8 @@ public final class CompactionRunner {
       PendingFiles.Factory pendingFiles,
       Hooks hooks,
       MaintenanceSchedule schedule,
-      SplitMergeExecutor splitter) {
+      SplitMergeExecutor splitter,
+      Claims claims) {
     this(
         pace,
         liveState,
@@ -74,7 +78,8 @@ public final class CompactionRunner {
         hooks,
         schedule,
         splitter,
-        new AtomicReference<>(Map.of()));
+        claims,
+        new ConcurrentHashMap<>());
   }
 
   private CompactionRunner(
@@ -85,7 +90,9 @@ public final class CompactionRunner {
       Hooks hooks,
       MaintenanceSchedule schedule,
       SplitMergeExecutor splitter,
-      AtomicReference<Map<Long, Compaction.Kind>> running) {
+      Claims claims,
+      Map<Long, Compaction.Kind> running) {
+    this.claims = claims;
     this.running = running;
     this.pace = pace;
     this.liveState = liveState;
@@ -100,32 +107,50 @@ public final class CompactionRunner {
   /** Returns a runner for another kind of work, which this one's failures do not hold back. */
   public CompactionRunner withOwnFailures() {
     return new CompactionRunner(
-        pace, liveState, barrier, pendingFiles, hooks, schedule, splitter, running);
+        pace, liveState, barrier, pendingFiles, hooks, schedule, splitter, claims, running);
   }
 
   /** Returns the kind of compaction that this process is running on a tablet. */
   public Optional<Compaction.Kind> running(long tabletId) {
-    return Optional.ofNullable(requireNonNull(running.get()).get(tabletId));
+    return Optional.ofNullable(running.get(tabletId));
   }
 
   /** Offers each tablet's family that has slices and that background work may compact now. */
   void forEachAllowed(Catalog catalog, Consumer<CompactionJob> whole) {
-    if (!schedule.automatic().contains(Maintenance.Task.COMPACT)) {
+    for (StoredTable table : catalog.tables().values()) {
+      if (isOn(table)
+          && (catalog.isHosted(table)
+              ? !claims.isElsewhere(table)
+              : hooks.canCompact(table.schema()))) {
+        forEachAllowed(table, whole);
+      }
+    }
+  }
+
+  /** The same in one table, whose hooks are at hand. */
+  void forEachAllowed(StoredTable table, Consumer<CompactionJob> whole) {
+    if (!isOn(table)) {
       return;
     }
     long now = schedule.clock().now();
-    for (StoredTable table : catalog.tables().values()) {
-      if (table.schema().upkeep().compact() && hooks.canCompact(table.schema())) {
-        for (StoredFamily family : table.families()) {
-          for (Tablet tablet : table.tablets()) {
-            CompactionJob job = CompactionJob.whole(table, tablet, family);
-            if (!job.inputs().isEmpty() && failures.mayTry(job.place(), now)) {
-              whole.accept(job);
-            }
-          }
+    for (StoredFamily family : table.families()) {
+      for (Tablet tablet : table.tablets()) {
+        CompactionJob job = CompactionJob.whole(table, tablet, family);
+        if (!job.inputs().isEmpty() && failures.mayTry(job.place(), now)) {
+          whole.accept(job);
         }
       }
     }
+  }
+
+  private boolean isOn(StoredTable table) {
+    return schedule.automatic().contains(Maintenance.Task.COMPACT)
+        && table.schema().upkeep().compact();
+  }
+
+  /** Keeps background work away from a job's place for a while. */
+  void postpone(CompactionJob job) {
+    failures.postpone(job.place(), schedule.clock().now());
   }
 
   /** Runs one batch, unless someone is compacting. Returns whether it did. */
@@ -153,13 +178,13 @@ public final class CompactionRunner {
       @Nullable CloseBudget budget)
       throws IOException {
     Catalog seen = liveState.catalog();
-    List<CompactionJob> jobs = choice.jobs(seen);
+    List<CompactionJob> jobs = notRunning(seen, choice);
     if (jobs.isEmpty() || !lock.tryLock()) {
       return false;
     }
     try (StoreView view = liveState.filesView()) {
-      jobs = view.catalog().version() == seen.version() ? jobs : choice.jobs(view.catalog());
-      jobs = first(jobs.iterator(), budget == null ? batchBytes() : budget.bytes());
+      jobs = view.catalog().version() == seen.version() ? jobs : notRunning(view.catalog(), choice);
+      jobs = first(view.catalog(), jobs.iterator(), budget == null ? batchBytes() : budget.bytes());
       if (!jobs.isEmpty()) {
         runInBackground(view, jobs, work, progress, budget);
       }
@@ -168,6 +193,13 @@ public final class CompactionRunner {
     }
     pendingFiles.cleaner().run();
     return !jobs.isEmpty();
+  }
+
+  /** Leaves out the tablets that a host is compacting, whose work would be lost. */
+  private List<CompactionJob> notRunning(Catalog catalog, Choice choice) {
+    return choice.jobs(catalog).stream()
+        .filter(job -> !catalog.isHosted(job.table()) || !running.containsKey(job.tablet().id()))
+        .toList();
   }
 
   private void runInBackground(
@@ -203,6 +235,7 @@ public final class CompactionRunner {
   /** Returns whether the job's tablet may be split, and was. */
   private boolean halve(CompactionJob job) throws IOException {
     return job.table().schema().upkeep().split()
+        && !liveState.catalog().isHosted(job.table())
         && schedule.automatic().contains(Maintenance.Task.SPLIT)
         && splitter.halve(job.table().name(), job.inputs());
   }
@@ -215,7 +248,7 @@ public final class CompactionRunner {
       throws IOException {
     lock.lock();
     try (StoreView view = liveState.filesView()) {
-      List<CompactionJob> jobs = first(choice.jobs(view.catalog()), batchBytes());
+      List<CompactionJob> jobs = first(view.catalog(), choice.jobs(view.catalog()), batchBytes());
       return jobs.isEmpty() || run(view, jobs, work, pace::hurried) ? jobs : null;
     } finally {
       lock.unlock();
@@ -237,12 +270,17 @@ public final class CompactionRunner {
     return FILES_IN_BATCH * pendingFiles.fileBytes();
   }
 
-  /** Returns as many of the first jobs as make a batch. */
-  private static List<CompactionJob> first(Iterator<CompactionJob> jobs, long mostBytes) {
+  /**
+   * Returns as many of the first jobs as make a batch. No host is asked for these, so a hosted
+   * table gets a minor one, which keeps every cell.
+   */
+  private static List<CompactionJob> first(
+      Catalog catalog, Iterator<CompactionJob> jobs, long mostBytes) {
     List<CompactionJob> batch = new ArrayList<>();
     long bytes = 0;
     while (jobs.hasNext()) {
       CompactionJob job = jobs.next();
+      job = catalog.isHosted(job.table()) ? job.asMinor() : job;
       bytes += job.rawBytes();
       if (!batch.isEmpty()
           && (bytes > mostBytes
@@ -258,7 +296,7 @@ public final class CompactionRunner {
   /**
    * Returns false if a tablet has changed meanwhile. Throws the first failure, once all are stored.
    */
-  private boolean run(
+  boolean run(
       StoreView view,
       List<CompactionJob> jobs,
       CompactionBatch.Work work,
@@ -266,9 +304,10 @@ public final class CompactionRunner {
       throws IOException {
     IdentityHashMap<CompactionJob, Exception> failed;
     boolean complete;
-    running.set(
-        jobs.stream()
-            .collect(toMap(job -> job.tablet().id(), CompactionJob::kind, (one, other) -> one)));
+    for (CompactionJob job : jobs) {
+      running.putIfAbsent(job.tablet().id(), job.kind());
+      Optional.ofNullable(claims.of(job.table())).ifPresent(claim -> claim.rewriting(job));
+    }
     try (CompactionBatch batch =
         new CompactionBatch(jobs, view, progress, pendingFiles, liveState, barrier, lock)) {
       failed = batch.run(hooks, work);
@@ -279,7 +318,7 @@ public final class CompactionRunner {
       store(jobs, job -> e);
       throw e;
     } finally {
-      running.set(Map.of());
+      jobs.forEach(job -> running.remove(job.tablet().id()));
     }
     List<CompactionJob> losers = jobs.stream().filter(failed::containsKey).toList();
     if (losers.isEmpty()) {
@@ -294,7 +333,7 @@ public final class CompactionRunner {
   }
 
   /** A failure is stored, so that other processes can show it, and makes the job due again. */
-  private void store(List<CompactionJob> jobs, Function<CompactionJob, Throwable> cause) {
+  void store(List<CompactionJob> jobs, Function<CompactionJob, Throwable> cause) {
     long now = schedule.clock().now();
     IdentityHashMap<CompactionJob, UnaryOperator<Tablet>> changes = new IdentityHashMap<>();
     for (CompactionJob job : jobs) {

@@ -189,7 +189,11 @@ public final class Compactor {
                 .takeWhile(each -> each.runs >= Backlog.CROWDED)
                 .map(each -> each.job.table().name())
                 .collect(toUnmodifiableSet()));
-    return due.stream().map(Due::job).toList();
+    // A hosted table is merged here only if its host does not keep up, or there is none.
+    return due.stream()
+        .filter(each -> each.runs >= Backlog.CROWDED || !catalog.isHosted(each.job.table()))
+        .map(Due::job)
+        .toList();
   }
 
   /** Returns the job on as many of its first runs as have so many bytes, and on at least two. */

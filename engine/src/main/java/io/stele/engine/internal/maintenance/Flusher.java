@@ -251,11 +251,12 @@ public final class Flusher {
                     .flatMap(memtable -> Stream.ofNullable(memtable.openAll(family.id())))
                     .toList();
             CellSource source = MergedSource.of(sources, false);
+            TableHooks.Work<Flushed> work =
+                own -> write(view, table, family, own, source, first, slices, beat);
             flushed.add(
-                hooks.flushing(
-                    table.schema(),
-                    beat::run,
-                    own -> write(view, table, family, own, source, first, slices, beat)));
+                view.catalog().isHosted(table)
+                    ? work.run(hooks.keepingAll(table.schema()))
+                    : hooks.flushing(table.schema(), beat::run, work));
           }
         }
       }
@@ -369,7 +370,7 @@ public final class Flusher {
           || table.families().stream().noneMatch(family -> family.id() == each.family.id())) {
         continue;
       }
-      if (!table.has(each.family)) {
+      if (!table.has(each.family) || !draft.base().hasCoprocessorsOf(view.catalog(), each.table)) {
         return false;
       }
       List<Slice> slices = new ArrayList<>();

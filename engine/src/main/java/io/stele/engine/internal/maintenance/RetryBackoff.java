@@ -11,9 +11,13 @@ public final class RetryBackoff<K> {
 
   private final Map<K, Long> failedAt = new ConcurrentHashMap<>();
 
+  void postpone(K place, long now) {
+    failedAt.put(place, now);
+  }
+
   /** Notes a failure, and returns its message as the catalog stores it. */
   public String add(K place, long now, Throwable failure) {
-    failedAt.put(place, now);
+    postpone(place, now);
 
     String message =
         failure instanceof StoreException

@@ -62,7 +62,9 @@ public final class SplitMergePlanner {
       Upkeep upkeep = table.schema().upkeep();
       long limit = upkeep.tabletBytes() > 0 ? upkeep.tabletBytes() : defaultTabletBytes;
       try {
+        // Coprocessors rely on split policies, which Stele does not run.
         if (table.info().enabled()
+            && !catalog.isHosted(table)
             && ((upkeep.split()
                     && schedule.automatic().contains(Maintenance.Task.SPLIT)
                     && splitOne(table, limit))

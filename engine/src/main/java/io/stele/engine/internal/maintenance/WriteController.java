@@ -11,6 +11,7 @@ import io.stele.engine.internal.state.DiskReserve;
 import io.stele.engine.internal.state.LiveState;
 import io.stele.engine.internal.state.LogSync;
 import io.stele.engine.internal.state.MemtableLimit;
+import io.stele.engine.internal.state.Permit;
 import io.stele.engine.internal.state.Writer;
 import java.io.IOException;
 import java.util.List;
@@ -68,12 +69,13 @@ public final class WriteController {
     throttle = new Throttle(limit.ownBytes());
   }
 
-  public void write(Batch batch) throws IOException {
-    writer.write(batch, this::makeRoom);
+  public void write(Batch batch, Permit permit) throws IOException {
+    writer.write(batch, permit, this::makeRoom);
     pace(batch);
   }
 
-  public <T> T update(Store.Update<T> update, ChangeOrigin origin) throws IOException {
+  public <T> T update(Store.Update<T> update, ChangeOrigin origin, Permit permit)
+      throws IOException {
     Batch[] last = new Batch[1];
     T result =
         writer.update(
@@ -82,6 +84,7 @@ public final class WriteController {
               return update.apply(view, batch);
             },
             origin,
+            permit,
             this::makeRoom);
     pace(last[0]);
     return result;

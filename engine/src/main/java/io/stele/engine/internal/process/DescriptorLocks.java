@@ -77,6 +77,14 @@ public final class DescriptorLocks implements Closeable {
     return control(F_OFD_GETLK, flock) && flock.getShort(TYPE) == F_UNLCK;
   }
 
+  /** Returns the length of another descriptor's lock on a byte, or 0 if there is none. */
+  long lengthOfLockAt(long position) throws IOException {
+    ByteBuffer flock = flock(F_WRLCK, position, 1);
+    return control(F_OFD_GETLK, flock) && flock.getShort(TYPE) != F_UNLCK
+        ? flock.getLong(LENGTH)
+        : 0;
+  }
+
   private static ByteBuffer flock(short type, long start, long length) {
     return ByteBuffer.allocate(FLOCK_BYTES)
         .order(ByteOrder.LITTLE_ENDIAN)

@@ -17,8 +17,8 @@ import java.util.TreeMap;
 
 /**
  * Operating-system locks on bytes of one file, which die with their process. They tell which
- * processes are alive, how large a memtable each can hold, and which catalog versions are in use.
- * Each of these objects counts as a process, even where two are in one JVM.
+ * processes are alive, how large a memtable each can hold, which catalog versions are in use, and
+ * who hosts a table. Each of these objects counts as a process, even where two are in one JVM.
  *
  * <p>On a file system that is not {@linkplain #isLocal local}, no lock is taken: the {@link Lease}
  * admits only one process there.
@@ -31,6 +31,10 @@ public final class LockFile implements Closeable {
   private static final long TICKETS = 1L << 32;
   private static final long VERSIONS = 1L << 40;
   private static final long BUDGETS = 1L << 60;
+  private static final long CLAIMS = 1L << 62;
+
+  /** Each table has so many bytes, which is more than any process id. */
+  private static final long CLAIM_BYTES = 1L << 23;
 
   private final Path directory;
   private final Path path;
@@ -192,6 +196,32 @@ public final class LockFile implements Closeable {
   /** Returns whether no process, this one included, uses a version in {@code [from, to)}. */
   public synchronized boolean isUnpinned(long from, long to) throws IOException {
     return pins.subMap(from, to).isEmpty() && (!local || locks.isFree(VERSIONS + from, to - from));
+  }
+
+  /**
+   * Takes a table's claim, unless another process has it. The lock's length is the process id,
+   * since the system does not tell who holds a lock of this kind.
+   *
+   * @return the id of that other process, or 0
+   */
+  public long claim(long tableId) throws IOException {
+    long pid = Math.min(ProcessHandle.current().pid(), CLAIM_BYTES - 1);
+    long holder = 0;
+    while (local && holder == 0 && !locks.tryLock(CLAIMS + tableId * CLAIM_BYTES, pid, false)) {
+      holder = claimant(tableId);
+    }
+    return holder;
+  }
+
+  /** Returns the id of another process that has a table's claim, or 0. */
+  public long claimant(long tableId) throws IOException {
+    return local ? locks.lengthOfLockAt(CLAIMS + tableId * CLAIM_BYTES) : 0;
+  }
+
+  public void unclaim(long tableId) throws IOException {
+    if (local) {
+      locks.unlock(CLAIMS + tableId * CLAIM_BYTES, CLAIM_BYTES);
+    }
   }
 
   /** Polls, since a call that blocks could have no time-out. */

@@ -42,7 +42,8 @@ final class CheckedBatch {
   private final ChangeOrigin origin;
   private final boolean allStampedByStore;
 
-  CheckedBatch(Batch batch, ChangeOrigin origin, Catalog catalog, long now) throws IOException {
+  CheckedBatch(Batch batch, ChangeOrigin origin, Permit permit, Catalog catalog, long now)
+      throws IOException {
     this.batch = batch;
     this.origin = origin;
     this.catalog = catalog;
@@ -63,6 +64,7 @@ final class CheckedBatch {
         familyIds[i] = familyIds[i - 1];
       } else {
         tables[i] = catalog.enabledTable(edit.table());
+        permit.check(catalog, tables[i], true);
         familyIds[i] = tables[i].family(edit.family()).id();
         touched.add(tables[i].tabletOf(edit.row()));
       }

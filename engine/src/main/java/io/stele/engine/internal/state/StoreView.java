@@ -40,6 +40,7 @@ public final class StoreView implements View {
   private final AtomicBoolean closed = new AtomicBoolean();
 
   private boolean counted = true;
+  private Permit permit = Permit.ALL;
   private TimestampAssigner.@Nullable Attempt timestamps;
 
   /** Takes over one reference to the state's catalog, in a stripe. */
@@ -63,6 +64,12 @@ public final class StoreView implements View {
   /** Keeps this view's reads out of the tablets' activity, for work that no user asked for. */
   public StoreView uncounted() {
     counted = false;
+    return this;
+  }
+
+  /** Makes this the view of a user's handle. */
+  public StoreView limitedTo(Permit granted) {
+    permit = granted;
     return this;
   }
 
@@ -109,6 +116,7 @@ public final class StoreView implements View {
   public FamilyCursor cursor(String tableName, String familyName, Read read) throws IOException {
     check();
     StoredTable table = catalog().enabledTable(tableName);
+    permit.check(catalog(), table, false);
     StoredFamily stored = table.family(familyName);
     Family seen = read.sees(stored.family());
     StoredFamily family = seen == stored.family() ? stored : new StoredFamily(stored.id(), seen);

@@ -26,7 +26,8 @@ import org.jspecify.annotations.Nullable;
  * <ol>
  *   <li>takes the lock, and catches up with what other processes have logged;
  *   <li>runs the update's function, if there is one, on a view as of the clock;
- *   <li>checks each edit against its table's {@link TableRules}, and works out additions;
+ *   <li>checks each edit against the caller's {@link Permit} and its table's {@link TableRules},
+ *       and works out additions;
  *   <li>assigns timestamps, and starts over a millisecond later if a put would collide;
  *   <li>appends one record to the log and the memtable, and publishes the log's new end;
  *   <li>lets go of the lock, and only then drains the log's ring or waits for an fsync, both of
@@ -74,26 +75,29 @@ public final class Writer {
   }
 
   /** Applies a batch, unless it has a put and there is no room. */
-  public void write(Batch batch, Room room) throws IOException {
+  public void write(Batch batch, Permit permit, Room room) throws IOException {
     CheckedBatch checked =
-        new CheckedBatch(batch, ChangeOrigin.USER, liveState.catalog(), liveState.now());
-    commit(attempt -> batch, new Prepared(checked, checked.draft()), ChangeOrigin.USER, room);
+        new CheckedBatch(batch, ChangeOrigin.USER, permit, liveState.catalog(), liveState.now());
+    commit(
+        attempt -> batch, new Prepared(checked, checked.draft()), ChangeOrigin.USER, permit, room);
   }
 
   /** The same for a read-modify-write. */
-  public <T> T update(Store.Update<T> update, ChangeOrigin origin, Room room) throws IOException {
+  public <T> T update(Store.Update<T> update, ChangeOrigin origin, Permit permit, Room room)
+      throws IOException {
     List<T> result = new ArrayList<>(1);
     commit(
         attempt -> {
           Batch batch = new Batch();
           result.clear();
-          try (View view = liveState.view(attempt.now()).assigning(attempt)) {
+          try (View view = liveState.view(attempt.now()).assigning(attempt).limitedTo(permit)) {
             result.add(update.apply(view, batch));
           }
           return batch;
         },
         null,
         origin,
+        permit,
         room);
     return result.get(0);
   }
@@ -106,7 +110,8 @@ public final class Writer {
   /** A batch as it was checked and encoded before the lock. */
   private record Prepared(CheckedBatch checked, LogRecord.@Nullable Draft draft) {}
 
-  private void commit(Plan plan, @Nullable Prepared prepared, ChangeOrigin origin, Room room)
+  private void commit(
+      Plan plan, @Nullable Prepared prepared, ChangeOrigin origin, Permit permit, Room room)
       throws IOException {
     Map<TimestampAssigner.RowId, Long> earliest = new HashMap<>(0);
     while (true) {
@@ -136,7 +141,8 @@ public final class Writer {
           draft = prepared.draft;
         } else {
           checked =
-              new CheckedBatch(plan.batchFor(attempt), origin, state.catalog(), attempt.now());
+              new CheckedBatch(
+                  plan.batchFor(attempt), origin, permit, state.catalog(), attempt.now());
         }
         if (checked.puts && noRoom != null) {
           throw noRoom;

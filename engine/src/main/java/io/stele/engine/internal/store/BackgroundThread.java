@@ -33,9 +33,12 @@ final class BackgroundThread {
     thread = BackgroundTask.daemon(name, this::loop);
   }
 
-  void start(Task round) {
-    task = round;
-    thread.start();
+  /** Starts the thread, unless it has been started or stopped. */
+  synchronized void start(Task round) {
+    if (!stopping && thread.getState() == Thread.State.NEW) {
+      task = round;
+      thread.start();
+    }
   }
 
   void wake() {
@@ -45,7 +48,9 @@ final class BackgroundThread {
 
   /** Waits for the round under way, and ends the thread. */
   void stop() {
-    stopping = true;
+    synchronized (this) {
+      stopping = true;
+    }
     wake();
     UninterruptibleWait.join(thread);
   }

@@ -9,6 +9,7 @@ import io.stele.engine.internal.hook.Hooks;
 import io.stele.engine.internal.log.LiveLog;
 import io.stele.engine.internal.maintenance.BulkLoader;
 import io.stele.engine.internal.maintenance.CatalogCheckpointer;
+import io.stele.engine.internal.maintenance.Claims;
 import io.stele.engine.internal.maintenance.ClockJumpGuard;
 import io.stele.engine.internal.maintenance.Collector;
 import io.stele.engine.internal.maintenance.CompactionRunner;
@@ -18,6 +19,7 @@ import io.stele.engine.internal.maintenance.FileCleaner;
 import io.stele.engine.internal.maintenance.FlushScheduler;
 import io.stele.engine.internal.maintenance.Flusher;
 import io.stele.engine.internal.maintenance.ForegroundTasks;
+import io.stele.engine.internal.maintenance.HostedCompactor;
 import io.stele.engine.internal.maintenance.MaintenanceLock;
 import io.stele.engine.internal.maintenance.MaintenanceSchedule;
 import io.stele.engine.internal.maintenance.PendingFiles;
@@ -37,6 +39,7 @@ import io.stele.engine.internal.state.LiveCatalog;
 import io.stele.engine.internal.state.LiveState;
 import io.stele.engine.internal.state.LogSync;
 import io.stele.engine.internal.state.MemtableLimit;
+import io.stele.engine.internal.state.Permit;
 import io.stele.engine.internal.state.StoreHealth;
 import io.stele.engine.internal.state.ViewLeases;
 import io.stele.engine.internal.state.WriteBarrier;
@@ -48,6 +51,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.UUID;
 import java.util.function.Function;
 
 /** Builds the objects of one open store, gives each what it uses, and starts its threads. */
@@ -93,6 +97,7 @@ record Engine(Handles handles, Closeable closer) {
     StoreHealth health = opened.health();
     BackgroundThread sweeping = new BackgroundThread("stele-sweep " + directory);
     BackgroundThread compacting = new BackgroundThread("stele-compact " + directory);
+    BackgroundThread hosting = new BackgroundThread("stele-host " + directory);
     BackgroundThread flushing = new BackgroundThread("stele-flush " + directory);
     BackgroundThread syncing = new BackgroundThread("stele-sync " + directory);
 
@@ -120,7 +125,16 @@ record Engine(Handles handles, Closeable closer) {
     Writer writer = new Writer(writerLock, liveState, sync, reserve, limit, flushing::wake);
     WriteBarrier barrier = new WriteBarrier(writerLock, liveState, sync);
     CatalogCommitter committer =
-        new CatalogCommitter(catalogLock, catalog, liveState, page, reserve, compacting::wake);
+        new CatalogCommitter(
+            catalogLock,
+            catalog,
+            liveState,
+            page,
+            reserve,
+            () -> {
+              compacting.wake();
+              hosting.wake();
+            });
 
     // Making and removing files.
     FileCleaner cleaner =
@@ -133,9 +147,10 @@ record Engine(Handles handles, Closeable closer) {
             cleaner,
             Math.max(FEWEST_FILE_BYTES, options.tabletBytes() / FILES_IN_TABLET));
     SplitMergeExecutor splitter = new SplitMergeExecutor(liveState, committer, files);
+    Claims claims = new Claims(lockFile);
     CompactionRunner compactions =
         new CompactionRunner(
-            compactionLock, liveState, barrier, pending, hooks, schedule, splitter);
+            compactionLock, liveState, barrier, pending, hooks, schedule, splitter, claims);
     Compactor compactor = new Compactor(compactions, liveState, hooks, schedule);
     hookWatch.watchBacklog(table -> compactor.backlog().slowsOthersThan(table));
     Repacker repacker = new Repacker(liveState, pending, compactionLock, schedule);
@@ -152,6 +167,18 @@ record Engine(Handles handles, Closeable closer) {
         new SchemaCommitter(liveState, barrier, committer, cleaner, reserve, files, flusher);
     Sweeper sweeper = new Sweeper(sweepLock, liveState, sync, writes, committer, hooks, schedule);
     ForegroundTasks foreground = new ForegroundTasks(health);
+    HostedCompactor hosted =
+        new HostedCompactor(
+            claims,
+            compactions.withOwnFailures(),
+            compactionLock,
+            throttle,
+            foreground,
+            liveState,
+            flusher,
+            hooks,
+            schedule,
+            started -> hosting.start(started::runDue));
     BulkLoader loader = new BulkLoader(liveState, pending, flusher, foreground);
     Backups backups =
         new Backups(
@@ -179,35 +206,53 @@ record Engine(Handles handles, Closeable closer) {
             new CatalogCheckpointer(catalog, committer, liveState, sync, reserve, cleaner),
             schedule.graceMillis(),
             options.maintenanceRate());
+
+    class HandleMaker {
+      Store make(UUID storeId, OpenFlag open, Permit permit, boolean admin, Closeable release) {
+        StoreSchema schema = new StoreSchema(open, liveState, hooks, flusher, schemas, admin);
+        return new StoreHandle(
+            storeId,
+            directory,
+            schema,
+            new StoreMaintenance(
+                open,
+                writes,
+                flusher,
+                compactor,
+                compactions,
+                sweeper,
+                splitter,
+                encryptor,
+                inspector,
+                coldTier,
+                schedule,
+                background,
+                hosted,
+                liveState,
+                permit),
+            open,
+            writes,
+            liveState,
+            leases,
+            loader,
+            backups,
+            (table, query) -> new StreamReader(catalog, liveState, sync, barrier, table, query),
+            permit,
+            new StoreHosting(
+                open,
+                liveState,
+                schema,
+                hosted,
+                (other, forAdmin) -> make(storeId, open.child(), other, forAdmin, () -> {})),
+            release);
+      }
+    }
     Handles handles =
         release -> {
           health.check();
-          OpenFlag open = new OpenFlag(health);
-          return new StoreHandle(
-              liveState.catalog().storeId(),
-              directory,
-              new StoreSchema(open, liveState, hooks, flusher, schemas),
-              new StoreMaintenance(
-                  open,
-                  writes,
-                  flusher,
-                  compactor,
-                  compactions,
-                  sweeper,
-                  splitter,
-                  encryptor,
-                  inspector,
-                  coldTier,
-                  schedule,
-                  background),
-              open,
-              writes,
-              liveState,
-              leases,
-              loader,
-              backups,
-              (table, query) -> new StreamReader(catalog, liveState, sync, barrier, table, query),
-              release);
+          return new HandleMaker()
+              .make(
+                  liveState.catalog().storeId(), new OpenFlag(health), Permit.NONE, false, release);
         };
 
     LogLoader.load(directory, liveState, flusher, options.memtableBudget());
@@ -234,7 +279,7 @@ record Engine(Handles handles, Closeable closer) {
           sync.syncAll();
           return false;
         });
-    List<BackgroundThread> threads = List.of(sweeping, compacting, flushing, syncing);
+    List<BackgroundThread> threads = List.of(sweeping, hosting, compacting, flushing, syncing);
     List<ProcessLock> locks = List.of(compactionLock.lock(), flushLock, writerLock, catalogLock);
     return new Engine(
         handles,

@@ -17,6 +17,7 @@ import io.stele.engine.internal.log.ChangeOrigin;
 import io.stele.engine.internal.maintenance.BulkLoader;
 import io.stele.engine.internal.maintenance.WriteController;
 import io.stele.engine.internal.state.LiveState;
+import io.stele.engine.internal.state.Permit;
 import io.stele.engine.internal.state.ViewLeases;
 import java.io.Closeable;
 import java.io.IOException;
@@ -38,6 +39,8 @@ public record StoreHandle(
     BulkLoader loader,
     Backups backups,
     ChangeReaders readers,
+    Permit permit,
+    Hosting hosting,
     Closeable release)
     implements Store {
   @FunctionalInterface
@@ -46,23 +49,18 @@ public record StoreHandle(
   }
 
   @Override
-  public Hosting hosting() {
-    return new StoreHosting(open, liveState, schema);
-  }
-
-  @Override
   public void write(Batch batch) throws IOException {
-    open.use(writes).write(batch);
+    open.use(writes).write(batch, permit);
   }
 
   @Override
   public <T> T update(Update<T> update) throws IOException {
-    return open.use(writes).update(update, ChangeOrigin.USER);
+    return open.use(writes).update(update, ChangeOrigin.USER, permit);
   }
 
   @Override
   public Load load(String table) throws IOException {
-    return open.use(loader).begin(table);
+    return open.use(loader).begin(table, permit);
   }
 
   @Override
@@ -82,17 +80,20 @@ public record StoreHandle(
 
   @Override
   public Restored restore(Path file, String newTable) throws IOException {
+    if (!schema.admin()) {
+      HostingChecks.requireNoMaster(open.use(liveState).catalog());
+    }
     return open.use(backups).restore(file, newTable);
   }
 
   @Override
   public View view() throws IOException {
-    return open.use(liveState).view();
+    return open.use(liveState).view().limitedTo(permit);
   }
 
   @Override
   public View view(Duration lease) throws IOException {
-    return leases.add(open.use(liveState).view(), lease);
+    return leases.add(open.use(liveState).view().limitedTo(permit), lease);
   }
 
   @Override

@@ -4,9 +4,16 @@ import static java.util.Objects.requireNonNull;
 
 import io.stele.engine.Hosting;
 import io.stele.engine.Schema;
+import io.stele.engine.Store;
+import io.stele.engine.TableClaim;
+import io.stele.engine.TableHost;
+import io.stele.engine.TableInfo;
 import io.stele.engine.internal.catalog.Catalog;
 import io.stele.engine.internal.catalog.StoredTable;
+import io.stele.engine.internal.maintenance.Claim;
+import io.stele.engine.internal.maintenance.HostedCompactor;
 import io.stele.engine.internal.state.LiveState;
+import io.stele.engine.internal.state.Permit;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;
@@ -14,7 +21,30 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 
 /** The site's lists are attributes of the default namespace, which always exists. */
-record StoreHosting(OpenFlag open, LiveState liveState, StoreSchema schema) implements Hosting {
+record StoreHosting(
+    OpenFlag open,
+    LiveState liveState,
+    StoreSchema schema,
+    HostedCompactor compactor,
+    Handles handles)
+    implements Hosting {
+  /** Makes a handle on the same store with other rights. */
+  @FunctionalInterface
+  interface Handles {
+    Store with(Permit permit, boolean admin);
+  }
+
+  @Override
+  public TableClaim claim(TableInfo table, TableHost host) throws IOException {
+    Claim claim = open.use(compactor).claim(table, host);
+    return new ClaimHandle(claim, handles.with(claim, false), open, compactor);
+  }
+
+  @Override
+  public Store forAdmin() {
+    return handles.with(Permit.READS, true);
+  }
+
   @Override
   public boolean isHosted(String table) throws IOException {
     Catalog catalog = open.use(liveState).catalog();

@@ -9,13 +9,18 @@ import io.stele.engine.TableStatus;
 import io.stele.engine.TabletInfo;
 import io.stele.engine.TabletUsage;
 import io.stele.engine.Tally;
+import io.stele.engine.internal.catalog.Catalog;
+import io.stele.engine.internal.maintenance.Claim;
 import io.stele.engine.internal.maintenance.CompactionRunner;
 import io.stele.engine.internal.maintenance.Compactor;
 import io.stele.engine.internal.maintenance.Encryptor;
 import io.stele.engine.internal.maintenance.Flusher;
+import io.stele.engine.internal.maintenance.HostedCompactor;
 import io.stele.engine.internal.maintenance.MaintenanceSchedule;
 import io.stele.engine.internal.maintenance.SplitMergeExecutor;
 import io.stele.engine.internal.maintenance.WriteController;
+import io.stele.engine.internal.state.LiveState;
+import io.stele.engine.internal.state.Permit;
 import io.stele.engine.internal.sweep.Sweeper;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -37,7 +42,10 @@ record StoreMaintenance(
     TableInspector inspector,
     ColdTier coldTier,
     MaintenanceSchedule schedule,
-    BackgroundWork background)
+    BackgroundWork background,
+    HostedCompactor hosted,
+    LiveState liveState,
+    Permit permit)
     implements Maintenance {
 
   /** Checks a row that is to become a tablet's first, and returns a copy. */
@@ -55,10 +63,21 @@ record StoreMaintenance(
   }
 
   @Override
+  public void flush(String table) throws IOException {
+    open.use(hosted).flush(table);
+  }
+
+  @Override
   public void compact(
       String table, Predicate<TabletInfo> tablets, Predicate<String> families, boolean major)
       throws IOException {
-    open.use(compactor).compact(table, tablets, families, major);
+    Catalog catalog = open.use(liveState).catalog();
+    if (catalog.isHosted(catalog.table(table))) {
+      Claim claim = hosted.claims().require(catalog, catalog.table(table));
+      hosted.compact(claim, tablets, families, major, claim.host());
+    } else {
+      compactor.compact(table, tablets, families, major);
+    }
   }
 
   @Override
@@ -68,7 +87,8 @@ record StoreMaintenance(
 
   @Override
   public void runDue() throws IOException {
-    open.use(background).compactAllDue();
+    open.use(hosted).runAllDue();
+    background.compactAllDue();
   }
 
   @Override
@@ -98,7 +118,7 @@ record StoreMaintenance(
 
   @Override
   public boolean split(String table, byte[] row) throws IOException {
-    return open.use(splitter).split(table, splitRow(row), true);
+    return splitterOf(table).split(table, splitRow(row), true);
   }
 
   @Override
@@ -108,7 +128,14 @@ record StoreMaintenance(
 
   @Override
   public void merge(String table, Set<Long> tabletIds) throws IOException {
-    open.use(splitter).merge(table, tabletIds);
+    splitterOf(table).merge(table, tabletIds);
+  }
+
+  /** Only HBase's own API knows which bounds a table's coprocessors can bear. */
+  private SplitMergeExecutor splitterOf(String table) throws IOException {
+    Catalog catalog = open.use(liveState).catalog();
+    permit.check(catalog, catalog.table(table), false);
+    return splitter;
   }
 
   @Override

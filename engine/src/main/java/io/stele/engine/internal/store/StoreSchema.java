@@ -34,9 +34,18 @@ import java.util.TreeSet;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/** Schema changes, each one catalog commit made with all writers held off. */
+/**
+ * Schema changes, each one catalog commit made with all writers held off.
+ *
+ * @param admin whether the caller runs the store's master coprocessors
+ */
 record StoreSchema(
-    OpenFlag open, LiveState liveState, Hooks hooks, Flusher flusher, SchemaCommitter committer)
+    OpenFlag open,
+    LiveState liveState,
+    Hooks hooks,
+    Flusher flusher,
+    SchemaCommitter committer,
+    boolean admin)
     implements Schema {
   @FunctionalInterface
   private interface Edit {
@@ -81,7 +90,7 @@ record StoreSchema(
         calls -> {
           CatalogDraft trial = new CatalogDraft(catalog, 0, 0);
           add(trial, table, calls);
-          trial.build(0);
+          HostingChecks.check(catalog, trial.build(0), admin);
         });
     return table;
   }
@@ -284,6 +293,12 @@ record StoreSchema(
   }
 
   private boolean commit(CatalogCommitter.Change change) throws IOException {
-    return open.use(committer).commit(change);
+    return open.use(committer)
+        .commit(
+            draft -> {
+              boolean changed = change.apply(draft);
+              HostingChecks.check(draft.base(), draft.preview(), admin);
+              return changed;
+            });
   }
 }

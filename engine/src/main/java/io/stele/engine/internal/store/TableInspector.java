@@ -17,6 +17,7 @@ import io.stele.engine.internal.hook.Hooks;
 import io.stele.engine.internal.maintenance.CompactionDryRun;
 import io.stele.engine.internal.maintenance.Repacker;
 import io.stele.engine.internal.state.LiveState;
+import io.stele.engine.internal.state.Permit;
 import io.stele.engine.internal.state.RequestCounters;
 import io.stele.engine.internal.state.StoreView;
 import io.stele.engine.internal.sweep.SweepDryRun;
@@ -32,7 +33,7 @@ import java.util.stream.Stream;
 /** Reports a table's figures, and what maintenance would do to it. It changes nothing. */
 record TableInspector(LiveState liveState, Hooks hooks, Repacker repacker) {
   SweepPreview previewSweep(TableSchema proposed) throws IOException {
-    try (StoreView view = liveState.view().uncounted()) {
+    try (StoreView view = liveState.view().uncounted().limitedTo(Permit.NONE)) {
       view.catalog().table(proposed.name());
       PolicyChecks.check(proposed, view.catalog(), hooks, DeferredCalls.AT_ONCE);
       Optional<BoundRule> rule = hooks.requireRowRule(proposed);

@@ -9,6 +9,7 @@ import io.stele.engine.internal.log.ChangeOrigin;
 import io.stele.engine.internal.maintenance.ClockJumpGuard;
 import io.stele.engine.internal.maintenance.ProgressListener;
 import io.stele.engine.internal.maintenance.WriteController;
+import io.stele.engine.internal.state.Permit;
 import io.stele.engine.internal.state.StoreView;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -114,7 +115,8 @@ final class SweepStep {
         Outcome outcome =
             writes.update(
                 (view, batch) -> erase((StoreView) view, rule, batch.tag(TAG)),
-                ChangeOrigin.ROW_POLICY);
+                ChangeOrigin.ROW_POLICY,
+                Permit.NONE);
         due.subList(0, outcome.checked).clear();
         changed.addAll(outcome.changed);
         deleted += outcome.deleted;

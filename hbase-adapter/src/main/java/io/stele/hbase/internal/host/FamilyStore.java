@@ -1,6 +1,10 @@
 package io.stele.hbase.internal.host;
 
+import static java.util.Objects.requireNonNull;
+
+import io.stele.engine.TabletUsage;
 import java.lang.reflect.Proxy;
+import java.util.List;
 import org.apache.hadoop.hbase.client.ColumnFamilyDescriptor;
 import org.apache.hadoop.hbase.regionserver.Store;
 
@@ -24,9 +28,22 @@ final class FamilyStore {
                   case "areWritesEnabled" -> !region.isReadOnly();
                   case "isPrimaryReplicaStore" -> true;
                   case "hasReferences", "isSloppyMemStore" -> false;
+                  case "getStorefilesCount" -> usage(region, family).files();
+                  case "getNumHFiles" -> (long) usage(region, family).files();
+                  case "getSize", "getStorefilesSize", "getHFilesSize" ->
+                      usage(region, family).storedBytes();
+                  case "getStoreSizeUncompressed" -> usage(region, family).rawBytes();
+                  case "getCompactedFiles" -> List.of();
+                  case "getCompactedFilesCount" -> 0;
+                  case "getNumReferenceFiles" -> 0L;
+                  case "canSplit" -> region.isSplittable();
                   case "equals" -> store == arguments[0];
                   case "hashCode" -> System.identityHashCode(store);
                   default -> throw RegionFigures.absent("Store." + method.getName());
                 });
+  }
+
+  private static TabletUsage.FamilyUsage usage(HostedRegion region, ColumnFamilyDescriptor family) {
+    return requireNonNull(region.figures().families().get(family.getNameAsString()));
   }
 }

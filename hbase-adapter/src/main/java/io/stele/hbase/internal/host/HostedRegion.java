@@ -41,6 +41,7 @@ import org.apache.hadoop.hbase.filter.Filter;
 import org.apache.hadoop.hbase.io.TimeRange;
 import org.apache.hadoop.hbase.regionserver.FlushLifeCycleTracker;
 import org.apache.hadoop.hbase.regionserver.KeyValueScanner;
+import org.apache.hadoop.hbase.regionserver.NoSuchColumnFamilyException;
 import org.apache.hadoop.hbase.regionserver.OperationStatus;
 import org.apache.hadoop.hbase.regionserver.RegionScanner;
 import org.apache.hadoop.hbase.regionserver.Store;
@@ -62,7 +63,9 @@ final class HostedRegion extends RegionFigures {
   private final RegionInfo info;
   private final Configuration configuration;
   private final Map<byte[], Store> stores = new TreeMap<>(Bytes.BYTES_COMPARATOR);
+  private final RegionRequests requests = new RegionRequests(this);
   private volatile RegionHooks hooks = RegionHooks.NONE;
+  private volatile boolean observesFlushes;
 
   HostedRegion(HostedTable table, TabletInfo tablet, TableDescriptor descriptor) {
     this.table = table;
@@ -80,6 +83,10 @@ final class HostedRegion extends RegionFigures {
 
   void open(List<CoprocessorSpec> coprocessors) throws IOException {
     hooks = RegionHooks.start(this, coprocessors);
+    observesFlushes =
+        !observers()
+            .overriding(RegionObserver.class, "preFlush", "preFlushScannerOpen", "postFlush")
+            .isEmpty();
     try {
       observers().run(RegionObserver::preOpen);
       observers().run(RegionObserver::postOpen);
@@ -395,30 +402,40 @@ final class HostedRegion extends RegionFigures {
 
   // Flushes and compactions
 
+  boolean observesFlushes() {
+    return observesFlushes;
+  }
+
   @Override
   public CompactionState getCompactionState() {
-    throw absent("Region.getCompactionState");
+    return requests.state();
   }
 
   @Override
   public void requestCompaction(
       String why, int priority, boolean major, CompactionLifeCycleTracker tracker) {
-    throw absent("Region.requestCompaction");
+    requests.compact(stores.values(), priority, major, tracker);
   }
 
   @Override
   public void requestCompaction(
-      byte[] family, String why, int priority, boolean major, CompactionLifeCycleTracker tracker) {
-    throw absent("Region.requestCompaction");
+      byte[] family, String why, int priority, boolean major, CompactionLifeCycleTracker tracker)
+      throws IOException {
+    Store store = stores.get(family);
+    if (store == null) {
+      throw new NoSuchColumnFamilyException(
+          this + " has no family " + Bytes.toStringBinary(family));
+    }
+    requests.compact(List.of(store), priority, major, tracker);
   }
 
   @Override
   public void requestFlush(FlushLifeCycleTracker tracker) {
-    throw absent("Region.requestFlush");
+    requests.flush(tracker);
   }
 
   @Override
   public boolean waitForFlushes(long timeout) {
-    throw absent("Region.waitForFlushes");
+    return requests.awaitFlushes(timeout);
   }
 }

@@ -1,8 +1,9 @@
 package io.stele.hbase.internal.host;
 
-import static java.util.Objects.requireNonNull;
-
+import io.stele.engine.ClosedException;
 import io.stele.engine.SchemaException;
+import io.stele.engine.Store;
+import io.stele.engine.TableClaim;
 import io.stele.engine.TableInfo;
 import io.stele.engine.TabletInfo;
 import io.stele.engine.support.CallMemory.Work;
@@ -18,10 +19,14 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import org.apache.hadoop.hbase.HConstants;
 import org.apache.hadoop.hbase.NotServingRegionException;
 import org.apache.hadoop.hbase.RegionTooBusyException;
@@ -34,7 +39,8 @@ import org.slf4j.LoggerFactory;
 /**
  * The open regions of one table. Any process may alter, split or disable the table, so each call
  * compares them with the catalog. Those that differ close before their successors open: two
- * instances of a coprocessor never work on one row at once.
+ * instances of a coprocessor never work on one row at once. For the same reason they open only
+ * under the table's {@link TableClaim}, which keeps other processes out.
  */
 final class HostedTable {
   private static final Logger LOG = LoggerFactory.getLogger(HostedTable.class);
@@ -72,17 +78,87 @@ final class HostedTable {
   /** Held while regions open and close. */
   private final ReentrantLock reopening = new ReentrantLock();
 
+  /** Runs the flushes and compactions that coprocessors ask for. */
+  final Executor requests = Daemons.pool("stele-region-request", 1);
+
+  private final AtomicBoolean refreshing = new AtomicBoolean();
+
   private volatile @Nullable Opened opened;
+
+  /** The last claim. Once it is closed, its handle refuses the writes that come too late. */
+  private volatile @Nullable TableClaim claim;
+
+  private volatile boolean claimed;
 
   HostedTable(StoreHost host, TableName name) {
     this.host = host;
-    handle = host.handle(name, host::store);
+    handle = host.handle(name, this::lastStore);
     rowLocks = new RowLocks(host.time("hbase.rowlock.wait.duration", 30_000));
     scannerLease =
         host.time(
             HConstants.HBASE_CLIENT_SCANNER_TIMEOUT_PERIOD,
             HConstants.DEFAULT_HBASE_CLIENT_SCANNER_TIMEOUT_PERIOD);
     closeWait = host.time("hbase.regionserver.close.wait.time.ms", 60_000);
+  }
+
+  private Store lastStore() {
+    TableClaim last = claim;
+    return last == null ? host.store() : last.store();
+  }
+
+  /** Opens the regions, and returns the only handle that may write and load the table. */
+  Store store() throws IOException {
+    current();
+    return lastStore();
+  }
+
+  /** Returns the claim of a table whose regions are open, or opening. */
+  TableClaim claim() throws ClosedException {
+    TableClaim last = claim;
+    if (last == null || !claimed) {
+      throw closingException();
+    }
+    return last;
+  }
+
+  /**
+   * Runs hooks of a flush or a compaction in the region of a tablet, which cannot close meanwhile.
+   */
+  <T> T maintain(TabletInfo tablet, RegionWork<T> work) throws IOException {
+    HostedRegion region = current().regionOf(tablet.from());
+    if (region.tablet().id() != tablet.id() || !region.gate.enter()) {
+      throw closingException();
+    }
+    try {
+      return inside(() -> work.run(region));
+    } finally {
+      region.gate.exit();
+    }
+  }
+
+  @FunctionalInterface
+  interface RegionWork<T> {
+    T run(HostedRegion region) throws IOException;
+  }
+
+  ClosedException closingException() {
+    return new ClosedException("A region of table " + handle.name() + " is closing or closed");
+  }
+
+  /** Makes another process's change show soon, even if no call comes. */
+  void refreshSoon() {
+    if (opened != null && refreshing.compareAndSet(false, true)) {
+      Daemons.POOL.execute(
+          () -> {
+            try {
+              refresh();
+            } catch (IOException e) {
+              LOG.warn("Cannot reopen the regions of {}", handle.name(), e);
+            } finally {
+              refreshing.set(false);
+            }
+          });
+    }
   }
 
   /** Begins an operation in a region, whose gate the caller must exit. */
@@ -132,7 +208,7 @@ final class HostedTable {
     try {
       current();
     } catch (SchemaException gone) {
-      // It was disabled or dropped, and its regions have closed.
+      // It was disabled or dropped, and its regions have closed, or another process hosts it.
     }
   }
 
@@ -150,7 +226,6 @@ final class HostedTable {
       Map<String, String> site;
       TableInfo info;
       try {
-        host.checkOpen();
         info = handle.layout().info();
         site = host.store().hosting().siteLists();
       } catch (IOException e) {
@@ -160,7 +235,16 @@ final class HostedTable {
       TableDescriptor descriptor = Descriptors.toDescriptor(info.schema());
       Definition definition =
           new Definition(info.id(), descriptor, CoprocessorSpec.ofTable(descriptor, site));
-      Opened next = new Opened(info, site, definition, reopen(info, definition));
+      if (claimed && (claim().tableId() != info.id() || definition.coprocessors.isEmpty())) {
+        closeAll();
+      }
+      if (!claimed && !definition.coprocessors.isEmpty()) {
+        host.checkOpen();
+        closeAll();
+        claim = host.store().hosting().claim(info, new RegionMaintenance(this));
+        claimed = true;
+      }
+      Opened next = new Opened(info, site, definition, reopen(info, site, definition));
       opened = next;
       return next;
     } finally {
@@ -168,22 +252,23 @@ final class HostedTable {
     }
   }
 
-  private List<HostedRegion> reopen(TableInfo info, Definition definition) throws IOException {
+  private List<HostedRegion> reopen(TableInfo info, Map<String, String> site, Definition definition)
+      throws IOException {
     Map<Long, HostedRegion> kept = new HashMap<>();
     Opened before = opened;
     if (before != null) {
+      Set<Long> tabletIds = info.tablets().stream().map(TabletInfo::id).collect(Collectors.toSet());
       if (before.definition.equals(definition)) {
         before.regions.forEach(region -> kept.put(region.tablet().id(), region));
       }
-      List<HostedRegion> staying =
-          info.tablets().stream()
-              .filter(tablet -> kept.containsKey(tablet.id()))
-              .map(tablet -> requireNonNull(kept.get(tablet.id())))
-              .toList();
-      if (staying.size() == info.tablets().size()) {
-        return staying;
-      }
-      close(before.regions.stream().filter(region -> !staying.contains(region)).toList());
+      kept.keySet().retainAll(tabletIds);
+      close(
+          before.regions.stream()
+              .filter(region -> !kept.containsKey(region.tablet().id()))
+              .toList());
+    }
+    if (claimed) {
+      claim().runs(info.schema(), site);
     }
     List<HostedRegion> regions = new ArrayList<>();
     try {
@@ -196,19 +281,29 @@ final class HostedTable {
       // The next call starts over.
       regions.addAll(kept.values());
       close(regions);
-      opened = null;
+      closeAll();
       throw e;
     }
   }
 
   private HostedRegion open(TabletInfo tablet, Definition definition) throws IOException {
+    host.checkOpen();
     HostedRegion region = new HostedRegion(this, tablet, definition.descriptor);
     region.open(definition.coprocessors);
     return region;
   }
 
-  /** Closes the regions for good, unless an opening hangs. */
+  /**
+   * Closes the regions and gives up the claim, unless an opening hangs. A later call reopens them.
+   */
   void close() throws IOException {
+    try {
+      if (claimed && opened != null) {
+        claim().drain();
+      }
+    } catch (IOException e) {
+      LOG.warn("The last flush of {} went without its hooks", handle.name(), e);
+    }
     if (lock()) {
       try {
         closeAll();
@@ -218,9 +313,14 @@ final class HostedTable {
     }
   }
 
-  private void closeAll() {
+  private void closeAll() throws IOException {
     close(openRegions());
     opened = null;
+    if (claimed) {
+      TableClaim ended = claim();
+      claimed = false;
+      ended.close();
+    }
   }
 
   /** The hooks run on other threads, so that one which hangs can be left behind. */

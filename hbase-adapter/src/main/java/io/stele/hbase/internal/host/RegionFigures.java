@@ -19,7 +19,7 @@ abstract class RegionFigures implements Region {
         method + " needs a part of HBase's region server that Stele does not have");
   }
 
-  private TabletUsage figures() {
+  TabletUsage figures() {
     try {
       return usage();
     } catch (IOException e) {

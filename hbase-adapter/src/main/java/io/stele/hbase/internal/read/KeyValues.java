@@ -87,7 +87,7 @@ public final class KeyValues {
     return cell instanceof Checked;
   }
 
-  static KeyValue copy(FamilyLayout family, byte[] row, io.stele.engine.Cell cell) {
+  public static KeyValue copy(FamilyLayout family, byte[] row, io.stele.engine.Cell cell) {
     int qualifierLength = cell.qualifierLength();
     int valueLength = cell.valueLength();
     // Filled by hand, since KeyValue's constructors would need the parts copied out first.

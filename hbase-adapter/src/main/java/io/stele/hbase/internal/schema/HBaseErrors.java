@@ -49,7 +49,7 @@ public final class HBaseErrors {
       case NAMESPACE_IN_USE -> constraint(String.valueOf(e.getMessage()));
       case NO_SUCH_SNAPSHOT -> new SnapshotDoesNotExistException(e.getMessage());
       case SNAPSHOT_EXISTS -> new SnapshotExistsException(e.getMessage());
-      case BAD_POLICY, BREAKS_RULE, NOT_A_COUNTER, TABLE_READ_ONLY, PROTECTED ->
+      case BAD_POLICY, BREAKS_RULE, NOT_A_COUNTER, TABLE_READ_ONLY, PROTECTED, HOSTED ->
           new DoNotRetryIOException(e.getMessage());
       case NO_SUCH_TABLET -> new UnknownRegionException(e.getMessage());
       case TABLETS_NOT_ADJACENT -> new MergeRegionException(e.getMessage());
