@@ -66,11 +66,12 @@ record AtomicWrite(TableHandle target, List<Condition> conditions, List<Mutation
           .orElse(null);
     }
     Batch batch = new Batch();
-    MutationTranslator edits = new MutationTranslator(target.layout(), batch::add);
+    TableLayout layout = target.layout();
+    MutationTranslator edits = new MutationTranslator(layout, batch::add);
     for (Mutation mutation : mutations) {
       edits.add(mutation);
     }
-    access.write(MutationTranslator.withDurability(batch, mutations));
+    access.write(MutationTranslator.withDurability(batch, mutations, layout));
     return List.of();
   }
 
@@ -140,7 +141,7 @@ record AtomicWrite(TableHandle target, List<Condition> conditions, List<Mutation
     for (Mutation mutation : mutations) {
       edits.add(mutation, view, ahead ? checked : Edit.NOW, results);
     }
-    MutationTranslator.withDurability(batch, mutations);
+    MutationTranslator.withDurability(batch, mutations, layout);
     return results;
   }
 }

@@ -163,7 +163,8 @@ final class BatchPacker implements ListWriter {
   private @Nullable IOException write(Packed packed) {
     try {
       if (access != null && packed.batch.bytes() > 0) {
-        access.write(MutationTranslator.withDurability(packed.batch, packed.mutations));
+        access.write(
+            MutationTranslator.withDurability(packed.batch, packed.mutations, target.layout()));
       }
       return null;
     } catch (IOException e) {

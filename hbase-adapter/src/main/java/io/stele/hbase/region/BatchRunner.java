@@ -27,7 +27,7 @@ final class BatchRunner {
 
   /** Notes how an action has ended that has no answer. */
   void ended(int position, @Nullable IOException failure) {
-    outcomes[position] = failure != null ? failure : Result.create(List.of());
+    outcomes[position] = failure != null ? HBaseErrors.lastTry(failure) : Result.create(List.of());
   }
 
   List<Object> run(List<? extends Row> actions, ListWriter writer) {
@@ -54,7 +54,7 @@ final class BatchRunner {
 
   private Object runAlone(Row action) throws IOException {
     if (action instanceof Get get) {
-      return region.get(get);
+      return region.getInList(get);
     } else if (ClientFeatures.CHECK_AND_MUTATE && action instanceof CheckAndMutate check) {
       CheckAndMutateResult outcome = region.checkAndMutate(check);
       // In a list, HBase has no result where a single call has an empty one.

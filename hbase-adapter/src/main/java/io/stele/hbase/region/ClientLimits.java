@@ -20,7 +20,9 @@ public record ClientLimits(
     int operationTimeout,
     int rpcTimeout,
     int readRpcTimeout,
-    int writeRpcTimeout) {
+    int writeRpcTimeout,
+    int retries,
+    long retryPause) {
 
   static ClientLimits of(Configuration conf) {
     int rpcTimeout =
@@ -43,7 +45,10 @@ public record ClientLimits(
             HConstants.DEFAULT_HBASE_CLIENT_OPERATION_TIMEOUT),
         rpcTimeout,
         conf.getInt(HConstants.HBASE_RPC_READ_TIMEOUT_KEY, rpcTimeout),
-        conf.getInt(HConstants.HBASE_RPC_WRITE_TIMEOUT_KEY, rpcTimeout));
+        conf.getInt(HConstants.HBASE_RPC_WRITE_TIMEOUT_KEY, rpcTimeout),
+        conf.getInt(
+            HConstants.HBASE_CLIENT_RETRIES_NUMBER, HConstants.DEFAULT_HBASE_CLIENT_RETRIES_NUMBER),
+        conf.getLong(HConstants.HBASE_CLIENT_PAUSE, HConstants.DEFAULT_HBASE_CLIENT_PAUSE));
   }
 
   public int resultsPerCall(Scan scan) {

@@ -49,6 +49,7 @@ enum PlainOperations implements RowOperations {
       TableHandle target,
       @Nullable Condition condition,
       List<Mutation> mutations,
+      boolean single,
       byte @Nullable [] id)
       throws IOException {
     return new AtomicWrite(target, condition == null ? List.of() : List.of(condition), mutations)

@@ -6,6 +6,7 @@ import io.stele.engine.TableInfo;
 import io.stele.engine.TabletInfo;
 import io.stele.engine.access.Caller;
 import io.stele.hbase.internal.layout.Deadline;
+import io.stele.hbase.internal.layout.Retries;
 import io.stele.hbase.internal.layout.TableHandle;
 import io.stele.hbase.internal.schema.Descriptors;
 import io.stele.hbase.internal.schema.HBaseErrors;
@@ -13,6 +14,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
+import java.util.function.Supplier;
 import org.apache.hadoop.hbase.Cell;
 import org.apache.hadoop.hbase.TableName;
 import org.apache.hadoop.hbase.client.Append;
@@ -74,6 +76,20 @@ public final class Region {
                         Deadline.nanos(call) - (System.nanoTime() - start)))));
   }
 
+  /** Returns the same table for an embedded client, which has no retries of its own. */
+  public Region retrying(Supplier<Retries> retries) {
+    return new Region(session, target.retrying(retries));
+  }
+
+  /** Returns whether calls run coprocessors. Where that cannot be told, a call says why. */
+  public boolean isHosted() {
+    try {
+      return session.store().hosting().isHosted(name().getNameAsString());
+    } catch (IOException e) {
+      return false;
+    }
+  }
+
   public Session session() {
     return session;
   }
@@ -99,6 +115,11 @@ public final class Region {
     return operations().get(target, get, get.isCheckExistenceOnly());
   }
 
+  /** The same for a get that came in a list, where HBase calls no hook of an existence check. */
+  public Result getInList(Get get) throws IOException {
+    return operations().getInList(target, get);
+  }
+
   public boolean exists(Get get) throws IOException {
     return operations().get(target, get, true).getExists();
   }
@@ -121,7 +142,7 @@ public final class Region {
 
   /** Applies a row's mutations, all of which see the row as it was before. */
   public Result mutateRow(RowMutations mutations) throws IOException {
-    Result result = requireNonNull(mutate(null, mutations.getMutations(), null));
+    Result result = requireNonNull(mutateRow(null, mutations.getMutations(), null));
     result.setExists(true);
     return result;
   }
@@ -153,7 +174,7 @@ public final class Region {
   }
 
   /**
-   * Applies mutations all or none. The other writes are short forms of this one.
+   * Applies mutations all or none. The other writes are short forms of this and the next method.
    *
    * @param id if the mutations were applied under it before, they only give the same answer again
    * @return the new cells of increments and appends, or null if the condition does not hold
@@ -161,12 +182,25 @@ public final class Region {
   public @Nullable Result mutate(
       @Nullable Condition condition, List<Mutation> mutations, byte @Nullable [] id)
       throws IOException {
+    return mutate(condition, mutations, mutations.size() == 1, id);
+  }
+
+  /** The same for a {@link RowMutations}, which has its row alone even if it holds just a put. */
+  public @Nullable Result mutateRow(
+      @Nullable Condition condition, List<Mutation> mutations, byte @Nullable [] id)
+      throws IOException {
+    return mutate(condition, mutations, false, id);
+  }
+
+  private @Nullable Result mutate(
+      @Nullable Condition condition, List<Mutation> mutations, boolean single, byte @Nullable [] id)
+      throws IOException {
     if (condition != null) {
       for (Mutation mutation : mutations) {
         condition.checkRowOf(mutation);
       }
     }
-    List<Cell> cells = operations().mutate(target, condition, mutations, id);
+    List<Cell> cells = operations().mutate(target, condition, mutations, single, id);
     return cells == null ? null : Result.create(cells);
   }
 

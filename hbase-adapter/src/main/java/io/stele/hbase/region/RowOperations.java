@@ -20,6 +20,10 @@ import org.jspecify.annotations.Nullable;
 public interface RowOperations {
   Result get(TableHandle target, Get get, boolean existenceOnly) throws IOException;
 
+  default Result getInList(TableHandle target, Get get) throws IOException {
+    return get(target, get, get.isCheckExistenceOnly());
+  }
+
   ResultScanner scan(TableHandle target, Scan scan, ClientLimits limits, Duration lease)
       throws IOException;
 
@@ -27,11 +31,16 @@ public interface RowOperations {
       TableHandle target, Scan scan, TabletInfo tablet, long bytesPerCall, Duration lease)
       throws IOException;
 
-  /** Returns the new cells of increments and appends, or null if the condition does not hold. */
+  /**
+   * Returns the new cells of increments and appends, or null if the condition does not hold.
+   *
+   * @param single whether the client sent one mutation, and not as a {@code RowMutations}
+   */
   @Nullable List<Cell> mutate(
       TableHandle target,
       @Nullable Condition condition,
       List<Mutation> mutations,
+      boolean single,
       byte @Nullable [] id)
       throws IOException;
 

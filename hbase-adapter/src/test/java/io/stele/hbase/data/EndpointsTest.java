@@ -29,7 +29,7 @@ import org.junit.jupiter.api.Test;
 
 /** Coprocessor endpoints, through both kinds of table. */
 class EndpointsTest extends TableCase {
-  private static MutateRowsRequest.Builder request(String... cells) throws IOException {
+  static MutateRowsRequest.Builder request(String... cells) throws IOException {
     MutateRowsRequest.Builder request = MutateRowsRequest.newBuilder();
     for (String cell : cells) {
       request.addMutationRequest(ProtobufUtil.toMutation(MutationType.PUT, put(cell)));

@@ -2,6 +2,9 @@ package io.stele.hbase.data;
 
 import java.io.Closeable;
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
@@ -64,12 +67,14 @@ abstract class TableCase {
     conf.set("hbase.client.async.connection.impl", "io.stele.hbase.SteleAsyncConnection");
     conf.set("hbase.client.registry.impl", "io.stele.hbase.SteleRegistry");
     conf.set("stele.dir", directory.toString());
+    conf.setInt("hbase.client.retries.number", 3);
+    conf.setInt("hbase.client.pause", 10);
     // The server's build runs these tests again, through HBase's own client.
     String remote = System.getProperty("contract.remote");
     if (remote != null) {
       conf.setStrings(
           "test.filters",
-          Stream.of(FiltersTest.class, getClass())
+          Stream.of(FiltersTest.class, getClass(), getClass().getSuperclass())
               .flatMap(test -> Stream.of(test.getDeclaredClasses()))
               .map(Class::getName)
               .toArray(String[]::new));
@@ -92,6 +97,21 @@ abstract class TableCase {
     EnvironmentEdgeManager.reset();
   }
 
+  /** Reads the end of the log from the shared page, as docs/format.md describes it. */
+  long endOfLog() throws IOException {
+    return sharedPage().getLong(128);
+  }
+
+  /** Likewise the position up to which the log is fsynced. */
+  long lastSynced() throws IOException {
+    return sharedPage().getLong(0) >>> Byte.SIZE;
+  }
+
+  private ByteBuffer sharedPage() throws IOException {
+    return ByteBuffer.wrap(Files.readAllBytes(Path.of(conf.get("stele.dir"), "shared")))
+        .order(ByteOrder.LITTLE_ENDIAN);
+  }
+
   void advanceClock(Duration time) {
     skew.addAndGet(time.toMillis());
   }
@@ -101,12 +121,16 @@ abstract class TableCase {
     TableDescriptor descriptor =
         change
             .apply(
-                TableDescriptorBuilder.newBuilder(name)
+                newTable(name)
                     .setColumnFamily(ColumnFamilyDescriptorBuilder.of(F))
                     .setColumnFamily(versioned().build()))
             .build();
     admin.createTable(descriptor, splits.length == 0 ? null : Bytes.toByteArrays(splits));
     return connection.getTable(name);
+  }
+
+  TableDescriptorBuilder newTable(TableName name) {
+    return TableDescriptorBuilder.newBuilder(name);
   }
 
   /** Replaces the table with one whose family g is changed. */

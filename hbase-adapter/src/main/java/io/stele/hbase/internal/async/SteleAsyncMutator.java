@@ -124,7 +124,8 @@ final class SteleAsyncMutator implements AsyncBufferedMutator {
   private synchronized void startWorker() {
     if (!writing && !flushed.isEmpty()) {
       // The worker needs the monitor, so it starts after this is set.
-      Workers.start(workers, this::writeFlushed, this::failFlushed);
+      Workers.start(
+          Workers.forCalls(workers, region, false), this::writeFlushed, this::failFlushed);
       writing = !flushed.isEmpty();
     }
   }

@@ -1,5 +1,6 @@
 package io.stele.hbase.internal.async;
 
+import io.stele.hbase.internal.table.CallSettings;
 import io.stele.hbase.internal.table.SteleBufferedMutator;
 import io.stele.hbase.region.Region;
 import io.stele.hbase.region.Session;
@@ -18,6 +19,7 @@ import org.apache.hadoop.hbase.client.ConnectionConfiguration;
 /** Builds an {@link AsyncBufferedMutator}. Timeouts and retries have no effect: there is no RPC. */
 public final class SteleAsyncMutatorBuilder implements AsyncBufferedMutatorBuilder {
   private final Region region;
+  private final CallSettings settings;
   private final Workers workers;
   private final Executor callbacks;
   private final Map<String, byte[]> attributes = new HashMap<>();
@@ -31,6 +33,7 @@ public final class SteleAsyncMutatorBuilder implements AsyncBufferedMutatorBuild
       Session session, TableName name, Workers workers, Executor callbacks) {
     Configuration conf = session.configuration();
     this.region = session.region(name);
+    this.settings = new CallSettings(session.limits());
     this.workers = workers;
     this.callbacks = callbacks;
     maxBytes =
@@ -93,6 +96,7 @@ public final class SteleAsyncMutatorBuilder implements AsyncBufferedMutatorBuild
 
   @Override
   public AsyncBufferedMutatorBuilder setOperationTimeout(long timeout, TimeUnit unit) {
+    settings.operationTimeout = Duration.ofNanos(unit.toNanos(timeout));
     return this;
   }
 
@@ -103,11 +107,13 @@ public final class SteleAsyncMutatorBuilder implements AsyncBufferedMutatorBuild
 
   @Override
   public AsyncBufferedMutatorBuilder setRetryPause(long pause, TimeUnit unit) {
+    settings.retryPause = Duration.ofNanos(unit.toNanos(pause));
     return this;
   }
 
   @Override
   public AsyncBufferedMutatorBuilder setMaxAttempts(int attempts) {
+    settings.attempts = attempts;
     return this;
   }
 
@@ -119,7 +125,7 @@ public final class SteleAsyncMutatorBuilder implements AsyncBufferedMutatorBuild
   @Override
   public AsyncBufferedMutator build() {
     return new SteleAsyncMutator(
-        region,
+        new CallSettings(settings).retrying(region),
         workers,
         callbacks,
         new SteleAsyncMutator.BufferLimits(maxBytes, maxMutations, maxCellBytes, flushTimeout),

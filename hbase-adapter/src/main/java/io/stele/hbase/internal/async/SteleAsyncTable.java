@@ -56,7 +56,7 @@ final class SteleAsyncTable<C extends ScanResultConsumerBase> implements AsyncTa
       CallSettings settings,
       Executor executor,
       Function<C, AdvancedScanResultConsumer> consumers) {
-    this.region = region;
+    this.region = settings.retrying(region);
     this.settings = settings;
     this.executor = executor;
     this.consumers = consumers;
@@ -116,7 +116,7 @@ final class SteleAsyncTable<C extends ScanResultConsumerBase> implements AsyncTa
   private CompletableFuture<@Nullable Void> write(Mutation mutation) {
     validate(mutation);
     return Workers.<@Nullable Void>call(
-        executor,
+        executor(false),
         () -> {
           region.mutate(mutation);
           return null;
@@ -126,20 +126,20 @@ final class SteleAsyncTable<C extends ScanResultConsumerBase> implements AsyncTa
   @Override
   public CompletableFuture<Result> append(Append append) {
     ClientChecks.validateDelta(append);
-    return Workers.call(executor, () -> region.mutate(append));
+    return Workers.call(executor(false), () -> region.mutate(append));
   }
 
   @Override
   public CompletableFuture<Result> increment(Increment increment) {
     ClientChecks.validateDelta(increment);
-    return Workers.call(executor, () -> region.mutate(increment));
+    return Workers.call(executor(false), () -> region.mutate(increment));
   }
 
   @Override
   public CompletableFuture<@Nullable Result> mutateRow(RowMutations mutations) {
     validate(mutations);
     return Workers.<@Nullable Result>call(
-        executor,
+        executor(false),
         () -> {
           Result result = region.mutateRow(mutations);
           // Before 2.4, the future is one of Void.
@@ -210,7 +210,7 @@ final class SteleAsyncTable<C extends ScanResultConsumerBase> implements AsyncTa
   }
 
   private Executor executor(boolean filtered) {
-    return filtered ? Workers.forFilters(executor) : executor;
+    return Workers.forCalls(executor, region, filtered);
   }
 
   private static boolean hasFilter(Row action) {
@@ -292,7 +292,7 @@ final class SteleAsyncTable<C extends ScanResultConsumerBase> implements AsyncTa
   }
 
   private <S, R> AsyncEndpoints<S, R> endpoints(Function<RpcChannel, S> stubMaker) {
-    return new AsyncEndpoints<>(settings.forEndpoints(region), executor, stubMaker);
+    return new AsyncEndpoints<>(settings.forEndpoints(region), executor(false), stubMaker);
   }
 
   @Override

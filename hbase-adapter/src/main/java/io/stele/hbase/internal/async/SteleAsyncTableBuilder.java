@@ -14,7 +14,7 @@ import org.apache.hadoop.hbase.client.AsyncTable;
 import org.apache.hadoop.hbase.client.AsyncTableBuilder;
 import org.apache.hadoop.hbase.client.ScanResultConsumerBase;
 
-/** Builds an {@link AsyncTable}. Nothing is retried, so the settings for retries have no effect. */
+/** Builds an {@link AsyncTable}. Only calls to coprocessors are retried. */
 public final class SteleAsyncTableBuilder<C extends ScanResultConsumerBase>
     implements AsyncTableBuilder<C> {
   private final Region region;
@@ -66,6 +66,7 @@ public final class SteleAsyncTableBuilder<C extends ScanResultConsumerBase>
 
   @Override
   public AsyncTableBuilder<C> setRetryPause(long pause, TimeUnit unit) {
+    settings.retryPause = Duration.ofNanos(unit.toNanos(pause));
     return this;
   }
 
@@ -83,6 +84,7 @@ public final class SteleAsyncTableBuilder<C extends ScanResultConsumerBase>
 
   @Override
   public AsyncTableBuilder<C> setMaxAttempts(int attempts) {
+    settings.attempts = attempts;
     return this;
   }
 

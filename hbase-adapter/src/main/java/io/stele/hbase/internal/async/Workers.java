@@ -5,6 +5,10 @@ import io.stele.hbase.region.Region;
 import java.io.IOException;
 import java.net.SocketTimeoutException;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -16,6 +20,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.apache.hadoop.hbase.DoNotRetryIOException;
+import org.apache.hadoop.hbase.TableName;
 import org.apache.hadoop.hbase.client.RetriesExhaustedException;
 import org.jspecify.annotations.Nullable;
 
@@ -32,6 +37,9 @@ public final class Workers implements Executor {
 
   /** Apart, so that no other call waits behind filters that run long. */
   private final ThreadPoolExecutor filtered = newPool();
+
+  /** Likewise for each table with coprocessors. Guarded by this. */
+  private final Map<TableName, ThreadPoolExecutor> hosted = new HashMap<>();
 
   private ThreadPoolExecutor newPool() {
     int threads = Math.max(4, 2 * Runtime.getRuntime().availableProcessors());
@@ -58,25 +66,41 @@ public final class Workers implements Executor {
     plain.execute(task);
   }
 
-  /** Returns where a table's calls with filters run. A caller's own pool takes those too. */
-  static Executor forFilters(Executor executor) {
-    return executor instanceof Workers workers ? workers.filtered : executor;
+  /** Returns where a call on a table runs. A caller's own pool takes all of them. */
+  static Executor forCalls(Executor executor, Region table, boolean hasFilter) {
+    if (!(executor instanceof Workers workers)) {
+      return executor;
+    }
+    return table.isHosted()
+        ? workers.forCoprocessors(table.name())
+        : hasFilter ? workers.filtered : workers;
+  }
+
+  private synchronized Executor forCoprocessors(TableName table) {
+    return plain.isShutdown() ? plain : hosted.computeIfAbsent(table, name -> newPool());
   }
 
   /**
    * Refuses new calls, and waits for those already made, unless one of them is the caller. A user's
-   * filter may hang, so it gives up on calls with filters once none has ended for a time-out.
+   * filter or coprocessor may hang, so it gives up on such calls once none has ended for a
+   * time-out.
    */
   public void finish(Duration timeout) {
-    plain.shutdown();
-    filtered.shutdown();
+    List<ThreadPoolExecutor> ofUsersCode = new ArrayList<>(List.of(filtered));
+    synchronized (this) {
+      plain.shutdown();
+      ofUsersCode.addAll(hosted.values());
+    }
+    ofUsersCode.forEach(ThreadPoolExecutor::shutdown);
     if (isWorker.get()) {
       return;
     }
     await(plain, Long.MAX_VALUE);
-    for (long ended = -1; ended != filtered.getCompletedTaskCount(); ) {
-      ended = filtered.getCompletedTaskCount();
-      await(filtered, timeout.toNanos());
+    for (ThreadPoolExecutor pool : ofUsersCode) {
+      for (long ended = -1; ended != pool.getCompletedTaskCount(); ) {
+        ended = pool.getCompletedTaskCount();
+        await(pool, timeout.toNanos());
+      }
     }
   }
 

@@ -4,10 +4,15 @@ import com.google.protobuf.Descriptors.MethodDescriptor;
 import com.google.protobuf.Message;
 import com.google.protobuf.Service;
 import io.stele.hbase.internal.table.CallSettings;
+import io.stele.hbase.internal.table.ClientChecks;
 import io.stele.hbase.internal.table.SteleTable;
 import io.stele.hbase.region.Region;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import org.apache.hadoop.hbase.client.RegionCoprocessorServiceExec;
 import org.apache.hadoop.hbase.client.RegionInfo;
 import org.apache.hadoop.hbase.client.coprocessor.Batch;
 import org.apache.hadoop.hbase.ipc.CoprocessorRpcChannel;
@@ -23,7 +28,7 @@ final class EndpointTable extends SteleTable {
 
   EndpointTable(Region region, CallSettings settings) {
     super(region, settings);
-    this.region = region;
+    this.region = settings.retrying(region);
     this.settings = settings;
   }
 
@@ -49,8 +54,15 @@ final class EndpointTable extends SteleTable {
   public <T extends Service, R> void coprocessorService(
       Class<T> service, byte[] start, byte[] end, Batch.Call<T, R> call, Batch.Callback<R> callback)
       throws Throwable {
-    inEachRegion(
-        start, end, row -> call.call(ProtobufUtil.newServiceStub(service, channel(row))), callback);
+    List<Failure> failures =
+        inEachRegion(
+            start,
+            end,
+            row -> call.call(ProtobufUtil.newServiceStub(service, channel(row))),
+            callback);
+    if (!failures.isEmpty()) {
+      throw failures.get(0).cause;
+    }
   }
 
   @Override
@@ -73,25 +85,48 @@ final class EndpointTable extends SteleTable {
       R prototype,
       Batch.Callback<R> callback)
       throws Throwable {
-    inEachRegion(start, end, row -> (R) channel(row).call(method, request, prototype), callback);
+    List<Failure> failures =
+        inEachRegion(
+            start, end, row -> (R) channel(row).call(method, request, prototype), callback);
+    IOException failure =
+        ClientChecks.failure(
+            failures.stream()
+                .map(
+                    each ->
+                        new RegionCoprocessorServiceExec(
+                            each.region.getRegionName(), each.row, method, request))
+                .toList(),
+            failures.stream().map(Failure::cause).toList());
+    if (failure != null) {
+      throw failure;
+    }
   }
 
   private interface RowCall<R> {
     R at(byte[] row) throws Exception;
   }
 
-  private <R> void inEachRegion(
+  private record Failure(RegionInfo region, byte[] row, Exception cause) {}
+
+  /** As in HBase, a failure in one region does not keep the call from the others. */
+  private <R> List<Failure> inEachRegion(
       byte @Nullable [] start,
       byte @Nullable [] end,
       RowCall<R> call,
       Batch.@Nullable Callback<R> callback)
-      throws Exception {
+      throws IOException {
+    List<Failure> failures = new ArrayList<>();
     for (RegionInfo where : getRegionLocator().regionsBetween(start, end, true)) {
       byte[] row = start != null && where.containsRow(start) ? start : where.getStartKey();
-      R result = call.at(row);
-      if (callback != null) {
-        callback.update(where.getRegionName(), row, result);
+      try {
+        R result = call.at(row);
+        if (callback != null) {
+          callback.update(where.getRegionName(), row, result);
+        }
+      } catch (Exception e) {
+        failures.add(new Failure(where, row, e));
       }
     }
+    return failures;
   }
 }

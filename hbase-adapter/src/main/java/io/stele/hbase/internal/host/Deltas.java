@@ -1,16 +1,20 @@
 package io.stele.hbase.internal.host;
 
-import io.stele.engine.Edit;
-import io.stele.engine.View;
-import io.stele.engine.access.Role;
+import io.stele.engine.ColumnUpdate;
+import io.stele.engine.SchemaException;
 import io.stele.hbase.internal.layout.FamilyLayout;
 import io.stele.hbase.internal.layout.TableLayout;
 import io.stele.hbase.internal.layout.TtlTags;
+import io.stele.hbase.internal.schema.HBaseErrors;
 import io.stele.hbase.internal.write.MutationTranslator;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import org.apache.hadoop.hbase.Cell;
+import org.apache.hadoop.hbase.CellComparator;
+import org.apache.hadoop.hbase.CellUtil;
+import org.apache.hadoop.hbase.HConstants;
 import org.apache.hadoop.hbase.KeyValue;
 import org.apache.hadoop.hbase.client.Append;
 import org.apache.hadoop.hbase.client.Get;
@@ -50,63 +54,89 @@ final class Deltas {
     return given == null || Mutations.returnsResults(delta) ? given : Result.EMPTY_RESULT;
   }
 
+  /** It reads through the region, so that it sees the cells that the observers' retention keeps. */
   static Applied apply(HostedRegion region, TableLayout layout, Mutation delta, long now)
       throws IOException {
-    List<Edit> edits = new ArrayList<>();
-    try (View view = region.table.handle.access(Role.READER).view(null)) {
-      new MutationTranslator(layout, edits::add).add(delta, view, now, new ArrayList<>());
-    }
-    Put put = new Put(delta.getRow());
-    List<Cell> answer = new ArrayList<>();
-    for (byte[] name : delta.getFamilyCellMap().keySet()) {
-      FamilyLayout family = layout.family(name);
-      List<Edit> own = edits.stream().filter(edit -> edit.family().equals(family.name())).toList();
-      List<Cell> cells = own.stream().<Cell>map(edit -> toCell(edit, family, now)).toList();
-      answer.addAll(cells);
-      for (Cell cell :
-          region.hooks().ofDeltas.isEmpty() ? cells : observed(region, delta, own, cells)) {
-        put.add(cell);
-      }
-    }
-    return new Applied(
-        put, Mutations.returnsResults(delta) ? Result.create(answer) : Result.EMPTY_RESULT);
-  }
-
-  private static KeyValue toCell(Edit edit, FamilyLayout family, long now) {
-    long timestamp = edit.stampedByStore() ? now : edit.timestamp();
-    return TtlTags.attach(
-        family,
-        new KeyValue(edit.row(), family.bytes(), edit.qualifier(), timestamp, edit.value()),
-        edit.ttl());
-  }
-
-  /** Shows the hooks one family's new cells, each beside the one that it replaces. */
-  private static List<Cell> observed(
-      HostedRegion region, Mutation delta, List<Edit> edits, List<Cell> cells) throws IOException {
     TimeRange times =
         delta instanceof Increment increment
             ? increment.getTimeRange()
             : ((Append) delta).getTimeRange();
-    List<Pair<Cell, Cell>> pairs = new ArrayList<>();
-    for (int i = 0; i < cells.size(); i++) {
-      Get column =
-          new Get(delta.getRow())
-              .addColumn(Bytes.toBytes(edits.get(i).family()), edits.get(i).qualifier())
-              .setTimeRange(times.getMin(), times.getMax());
-      pairs.add(
-          new Pair<>(region.get(column, false).stream().findFirst().orElse(null), cells.get(i)));
+    Put shown = new Put(delta.getRow());
+    Put stored = new Put(delta.getRow());
+    for (Map.Entry<byte[], List<Cell>> family : delta.getFamilyCellMap().entrySet()) {
+      List<Cell> changes = family.getValue().stream().sorted(CellComparator.getInstance()).toList();
+      if (changes.isEmpty()) {
+        continue;
+      }
+      Get columns = new Get(delta.getRow()).setTimeRange(times.getMin(), times.getMax());
+      changes.forEach(cell -> columns.addColumn(family.getKey(), CellUtil.cloneQualifier(cell)));
+      Result before = Result.create(region.get(columns, false));
+      List<Pair<Cell, Cell>> pairs = new ArrayList<>();
+      for (Cell change : changes) {
+        Cell old = before.getColumnLatestCell(family.getKey(), CellUtil.cloneQualifier(change));
+        Cell cell = changed(layout.family(family.getKey()), delta, change, old, now);
+        shown.add(cell);
+        pairs.add(new Pair<>(old, cell));
+      }
+      MutationTranslator.checkSizes(layout, shown);
+      for (Pair<Cell, Cell> pair : observed(region, delta, pairs)) {
+        layout.family(CellUtil.cloneFamily(pair.getSecond()));
+        stored.add(pair.getSecond());
+      }
     }
+    return new Applied(
+        stored,
+        Mutations.returnsResults(delta)
+            ? Result.create(Mutations.cells(shown).toList())
+            : Result.EMPTY_RESULT);
+  }
+
+  private static Cell changed(
+      FamilyLayout family, Mutation delta, Cell change, @Nullable Cell old, long now)
+      throws IOException {
+    byte[] value = CellUtil.cloneValue(change);
+    if (delta instanceof Increment) {
+      long amount = toLong(value);
+      value = Bytes.toBytes(old == null ? amount : amount + toLong(CellUtil.cloneValue(old)));
+    } else if (old != null) {
+      value = Bytes.add(CellUtil.cloneValue(old), value);
+    }
+    long timestamp;
+    long ttl = delta.getTTL();
+    if (old == null) {
+      timestamp =
+          change.getTimestamp() == HConstants.LATEST_TIMESTAMP ? now : change.getTimestamp();
+    } else {
+      // HBase goes beyond a cell of this millisecond too. Without a network, a busy counter would
+      // then run ahead of the clock, and hide later puts and deletes.
+      timestamp = old.getTimestamp() > now ? old.getTimestamp() + 1 : now;
+      ttl = ttl == Long.MAX_VALUE ? TtlTags.read(old) : ttl;
+    }
+    return TtlTags.attach(
+        family,
+        new KeyValue(
+            delta.getRow(), family.bytes(), CellUtil.cloneQualifier(change), timestamp, value),
+        ttl);
+  }
+
+  private static long toLong(byte[] value) throws IOException {
+    try {
+      return ColumnUpdate.toLong(value);
+    } catch (SchemaException e) {
+      throw HBaseErrors.translate(e);
+    }
+  }
+
+  /** Shows the hooks one family's new cells, each beside the one that it replaces. */
+  private static List<Pair<Cell, Cell>> observed(
+      HostedRegion region, Mutation delta, List<Pair<Cell, Cell>> pairs) throws IOException {
     return region
-        .hooks()
-        .ofDeltas
+        .observers()
         .pass(
             pairs,
             (observer, context, so) ->
                 delta instanceof Increment
                     ? observer.postIncrementBeforeWAL(context, delta, so)
-                    : observer.postAppendBeforeWAL(context, delta, so))
-        .stream()
-        .map(Pair::getSecond)
-        .toList();
+                    : observer.postAppendBeforeWAL(context, delta, so));
   }
 }

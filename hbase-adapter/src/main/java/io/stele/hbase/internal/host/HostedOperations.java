@@ -2,8 +2,11 @@ package io.stele.hbase.internal.host;
 
 import io.stele.engine.TabletInfo;
 import io.stele.engine.access.Role;
+import io.stele.hbase.internal.layout.ClientFeatures;
 import io.stele.hbase.internal.layout.OperationChecks;
+import io.stele.hbase.internal.layout.Retries;
 import io.stele.hbase.internal.layout.TableHandle;
+import io.stele.hbase.internal.layout.TableLayout;
 import io.stele.hbase.internal.read.FilterCopier;
 import io.stele.hbase.internal.read.ScanRange;
 import io.stele.hbase.region.ClientLimits;
@@ -16,17 +19,22 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.apache.hadoop.hbase.Cell;
+import org.apache.hadoop.hbase.DoNotRetryIOException;
+import org.apache.hadoop.hbase.HConstants;
 import org.apache.hadoop.hbase.NotServingRegionException;
 import org.apache.hadoop.hbase.client.CheckAndMutate;
 import org.apache.hadoop.hbase.client.CheckAndMutateResult;
 import org.apache.hadoop.hbase.client.Get;
 import org.apache.hadoop.hbase.client.Mutation;
+import org.apache.hadoop.hbase.client.QueryMetrics;
 import org.apache.hadoop.hbase.client.Result;
 import org.apache.hadoop.hbase.client.ResultScanner;
 import org.apache.hadoop.hbase.client.RowMutations;
 import org.apache.hadoop.hbase.client.Scan;
 import org.apache.hadoop.hbase.filter.Filter;
+import org.apache.hadoop.hbase.util.Bytes;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,8 +46,37 @@ record HostedOperations(StoreHost host) implements RowOperations {
     T on(HostedRegion region) throws IOException;
   }
 
-  /** Runs a call in an open region, which stays so until the call ends. */
+  /** Runs a call in an open region, which stays so until the call ends. It may run it again. */
   <T> T call(
+      TableHandle client,
+      Role role,
+      Function<HostedTable.Opened, HostedRegion> where,
+      RegionCall<T> call)
+      throws IOException {
+    long start = System.nanoTime();
+    for (int attempts = 1; ; attempts++) {
+      try {
+        return attempt(client, role, where, call);
+      } catch (IOException e) {
+        awaitRetry(client, attempts, start, e);
+      }
+    }
+  }
+
+  /** Throws a failure, unless the client wants another attempt, for which it then waits. */
+  void awaitRetry(TableHandle client, int attempts, long start, IOException failure)
+      throws IOException {
+    Retries retries = client.retries();
+    if (retries == null
+        || !Retries.isPassing(failure)
+        // The table's regions cannot open or close while this thread is in one of them.
+        || (failure instanceof NotServingRegionException && host.table(client.name()).isInside())) {
+      throw failure;
+    }
+    retries.await(attempts, start, failure, client.deadline().closing());
+  }
+
+  <T> T attempt(
       TableHandle client,
       Role role,
       Function<HostedTable.Opened, HostedRegion> where,
@@ -71,17 +108,44 @@ record HostedOperations(StoreHost host) implements RowOperations {
         Role.READER,
         given.getRow(),
         region -> {
-          OperationChecks.checkAttributes(given);
-          Get get = new Get(given).setCheckExistenceOnly(existenceOnly);
-          get.setFilter(copy(given, client));
+          Get get = received(client, given).setCheckExistenceOnly(existenceOnly);
           return existenceOnly
               ? Result.create((Cell[]) null, exists(region, get), false)
-              : Results.asSent(region.get(get));
+              : read(region, get);
         });
   }
 
-  private static @Nullable Filter copy(Get get, TableHandle client) throws IOException {
-    return get.getFilter() == null ? null : FilterCopier.fresh(get.getFilter(), client::deadline);
+  @Override
+  public Result getInList(TableHandle client, Get given) throws IOException {
+    return call(
+        client, Role.READER, given.getRow(), region -> read(region, received(client, given)));
+  }
+
+  private static Result read(HostedRegion region, Get get) throws IOException {
+    TableLayout layout = region.table.handle.layout();
+    for (byte[] family : get.familySet()) {
+      layout.family(family);
+    }
+    Result found = region.get(get);
+    Result sent =
+        get.isCheckExistenceOnly()
+            ? Result.create((Cell[]) null, found.getExists(), false)
+            : Results.asSent(found);
+    if (ClientFeatures.QUERY_METRICS && get.isQueryMetricsEnabled()) {
+      sent.setMetrics(
+          new QueryMetrics(
+              found.isEmpty()
+                  ? 0
+                  : Stream.of(found.rawCells()).mapToLong(Cell::getSerializedSize).sum()));
+    }
+    return sent;
+  }
+
+  private static Get received(TableHandle client, Get given) throws IOException {
+    OperationChecks.checkAttributes(given);
+    Filter filter = given.getFilter();
+    return new Get(given)
+        .setFilter(filter == null ? null : FilterCopier.fresh(filter, client::deadline));
   }
 
   private static boolean exists(HostedRegion region, Get get) throws IOException {
@@ -94,7 +158,7 @@ record HostedOperations(StoreHost host) implements RowOperations {
         : region
             .observers()
             .pass(
-                !region.get(get, true).isEmpty(),
+                read(region, get).getExists(),
                 (observer, context, so) -> observer.postExists(context, get, so));
   }
 
@@ -135,10 +199,15 @@ record HostedOperations(StoreHost host) implements RowOperations {
 
   @Override
   public @Nullable List<Cell> mutate(
-      TableHandle client, @Nullable Condition condition, List<Mutation> given, byte @Nullable [] id)
+      TableHandle client,
+      @Nullable Condition condition,
+      List<Mutation> given,
+      boolean single,
+      byte @Nullable [] id)
       throws IOException {
     if (given.isEmpty()) {
-      return List.of();
+      // HBase judges no condition then.
+      return call(client, Role.WRITER, HConstants.EMPTY_START_ROW, region -> List.of());
     }
     CheckAndMutateResult outcome =
         call(
@@ -152,7 +221,7 @@ record HostedOperations(StoreHost host) implements RowOperations {
               }
               return new CheckAndMutateResult(
                   true,
-                  mutations.size() == 1
+                  single
                       ? region.writes.single(mutations.get(0), id)
                       : region.writes.all(mutations, id));
             });
@@ -187,19 +256,29 @@ record HostedOperations(StoreHost host) implements RowOperations {
   @Override
   public boolean mutateRows(TableHandle client, List<Condition> given, List<Mutation> mutations)
       throws IOException {
-    List<Condition> conditions = new ArrayList<>();
-    for (Condition condition : given) {
-      conditions.add(received(client, condition));
-    }
-    List<byte[]> rows = conditions.stream().map(condition -> condition.get().getRow()).toList();
-    if (mutations.isEmpty() && rows.isEmpty()) {
-      return true;
-    }
+    List<byte[]> rows =
+        Stream.concat(
+                mutations.stream().map(Mutation::getRow),
+                given.stream().map(condition -> condition.get().getRow()))
+            .toList();
     return call(
         client,
         Role.WRITER,
-        mutations.isEmpty() ? rows.get(0) : mutations.get(0).getRow(),
-        region -> region.writes.allIf(conditions, received(client, mutations), rows));
+        rows.isEmpty() ? HConstants.EMPTY_START_ROW : rows.get(0),
+        region -> {
+          List<Condition> conditions = new ArrayList<>();
+          for (Condition condition : given) {
+            conditions.add(received(client, condition));
+          }
+          for (byte[] row : rows) {
+            if (!region.getRegionInfo().containsRow(row)) {
+              throw new DoNotRetryIOException(
+                  "Requested row out of range '%s': in a table with coprocessors, all rows of the call must lie in one region"
+                      .formatted(Bytes.toStringBinary(row)));
+            }
+          }
+          return region.writes.allIf(conditions, received(client, mutations), rows);
+        });
   }
 
   private static List<Mutation> received(TableHandle client, List<Mutation> given)
@@ -212,8 +291,7 @@ record HostedOperations(StoreHost host) implements RowOperations {
   }
 
   private static Condition received(TableHandle client, Condition given) throws IOException {
-    return new Condition(
-        new Get(given.get()).setFilter(copy(given.get(), client)), given.operator(), given.value());
+    return new Condition(received(client, given.get()), given.operator(), given.value());
   }
 
   @Override

@@ -2,18 +2,22 @@ package io.stele.hbase.internal.host;
 
 import io.stele.hbase.internal.layout.OperationChecks;
 import io.stele.hbase.internal.layout.TableLayout;
+import io.stele.hbase.internal.write.MutationTranslator;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.apache.hadoop.hbase.Cell;
 import org.apache.hadoop.hbase.DoNotRetryIOException;
 import org.apache.hadoop.hbase.HConstants;
 import org.apache.hadoop.hbase.KeyValue;
 import org.apache.hadoop.hbase.KeyValueUtil;
 import org.apache.hadoop.hbase.PrivateCellUtil;
+import org.apache.hadoop.hbase.TagUtil;
 import org.apache.hadoop.hbase.client.Append;
 import org.apache.hadoop.hbase.client.Delete;
+import org.apache.hadoop.hbase.client.Durability;
 import org.apache.hadoop.hbase.client.Increment;
 import org.apache.hadoop.hbase.client.Mutation;
 import org.apache.hadoop.hbase.client.Put;
@@ -26,7 +30,14 @@ final class Mutations {
   @SuppressWarnings("deprecation") // HBase 2 has no other way to ask for tags.
   static Mutation received(Mutation sent, TableLayout clientLayout) throws IOException {
     OperationChecks.check(sent, clientLayout);
-    Mutation copy = shallowCopy(sent);
+    MutationTranslator.checkSizes(clientLayout, sent);
+    // The copy constructors leave the durability out.
+    Mutation copy =
+        shallowCopy(sent)
+            .setDurability(
+                sent.getDurability() == Durability.USE_DEFAULT && clientLayout.fsyncByDefault()
+                    ? Durability.FSYNC_WAL
+                    : sent.getDurability());
     for (Map.Entry<byte[], List<Cell>> family : copy.getFamilyCellMap().entrySet()) {
       List<Cell> cells = new ArrayList<>(family.getValue().size());
       for (Cell cell : family.getValue()) {
@@ -65,9 +76,23 @@ final class Mutations {
   }
 
   static boolean needsTimestamp(Mutation mutation) {
-    return mutation.getFamilyCellMap().values().stream()
-        .flatMap(List::stream)
-        .anyMatch(cell -> cell.getTimestamp() == HConstants.LATEST_TIMESTAMP);
+    return cells(mutation).anyMatch(cell -> cell.getTimestamp() == HConstants.LATEST_TIMESTAMP);
+  }
+
+  /** Writes a TTL into the tags of cells, where hooks look for it. */
+  static void tag(Mutation mutation, long ttl) {
+    if (ttl != Long.MAX_VALUE) {
+      for (List<Cell> cells : mutation.getFamilyCellMap().values()) {
+        cells.replaceAll(
+            cell ->
+                PrivateCellUtil.createCell(
+                    cell, TagUtil.carryForwardTTLTag(TagUtil.carryForwardTags(cell), ttl)));
+      }
+    }
+  }
+
+  static Stream<Cell> cells(Mutation mutation) {
+    return mutation.getFamilyCellMap().values().stream().flatMap(List::stream);
   }
 
   /** Gives a time to the cells that have none. */

@@ -4,6 +4,7 @@ import io.stele.engine.Batch;
 import io.stele.engine.access.Role;
 import io.stele.engine.access.TableAccess;
 import io.stele.hbase.internal.layout.FamilyLayout;
+import io.stele.hbase.internal.layout.Retries;
 import io.stele.hbase.internal.layout.TableHandle;
 import io.stele.hbase.internal.layout.TableLayout;
 import io.stele.hbase.internal.schema.HBaseErrors;
@@ -12,15 +13,20 @@ import io.stele.hbase.internal.write.StoredAnswer;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.hadoop.hbase.Cell;
 import org.apache.hadoop.hbase.CellUtil;
 import org.apache.hadoop.hbase.DoNotRetryIOException;
 import org.apache.hadoop.hbase.HConstants.OperationStatusCode;
+import org.apache.hadoop.hbase.RegionTooBusyException;
 import org.apache.hadoop.hbase.client.Append;
 import org.apache.hadoop.hbase.client.Delete;
+import org.apache.hadoop.hbase.client.Durability;
 import org.apache.hadoop.hbase.client.Increment;
 import org.apache.hadoop.hbase.client.Mutation;
 import org.apache.hadoop.hbase.client.Put;
@@ -64,6 +70,7 @@ final class ObservedBatch {
   private final Deltas.@Nullable Applied[] deltas;
 
   private final List<RowLock> locks = new ArrayList<>();
+  private boolean committed;
 
   /** What hooks see of the log record. Only the mutations' own cells are stored. */
   private final WALEdit logged = new WALEdit();
@@ -94,6 +101,7 @@ final class ObservedBatch {
     return switch (status.getOperationStatusCode()) {
       case SUCCESS -> null;
       case BAD_FAMILY -> new NoSuchColumnFamilyException(status.getExceptionMsg());
+      case STORE_TOO_BUSY -> new RegionTooBusyException(status.getExceptionMsg());
       case SANITY_CHECK_FAILURE ->
           refusals[index] != null
               ? refusals[index]
@@ -102,7 +110,28 @@ final class ObservedBatch {
     };
   }
 
-  ObservedBatch run() throws IOException {
+  /**
+   * Runs the batch.
+   *
+   * @param rowsToLock null for those of the mutations
+   */
+  ObservedBatch run(@Nullable Collection<byte[]> rowsToLock) throws IOException {
+    try {
+      runHooksAndWrite(rowsToLock);
+      return this;
+    } catch (IOException e) {
+      if (committed
+          && id == null
+          && Retries.isPassing(e)
+          && Stream.of(mutations).anyMatch(Mutations::isDelta)) {
+        throw new DoNotRetryIOException(
+            "The increment or append was applied, and a retry would repeat it: " + e, e);
+      }
+      throw e;
+    }
+  }
+
+  private void runHooksAndWrite(@Nullable Collection<byte[]> rowsToLock) throws IOException {
     layout.checkWritable();
     for (int i = 0; i < mutations.length; i++) {
       announce(i);
@@ -117,15 +146,17 @@ final class ObservedBatch {
     boolean success = false;
     try {
       if (pending.length > 0) {
-        lock(pending);
+        lock(
+            rowsToLock != null
+                ? rowsToLock
+                : IntStream.of(pending).mapToObj(i -> mutations[i].getRow()).toList());
         write(progress);
+        success = true;
       }
-      success = true;
     } finally {
       locks.forEach(RowLock::release);
       finish(progress, success);
     }
-    return this;
   }
 
   private boolean isPending(int index) {
@@ -197,9 +228,8 @@ final class ObservedBatch {
     MutationTranslator.check(layout, mutation);
   }
 
-  private void lock(int[] pending) throws IOException {
-    byte[][] rows = new byte[pending.length][];
-    Arrays.setAll(rows, i -> mutations[pending[i]].getRow());
+  private void lock(Collection<byte[]> wanted) throws IOException {
+    byte[][] rows = wanted.toArray(byte[][]::new);
     Arrays.sort(rows, Bytes.BYTES_COMPARATOR);
     for (int i = 0; i < rows.length; i++) {
       if (i == 0 || !Arrays.equals(rows[i], rows[i - 1])) {
@@ -212,38 +242,67 @@ final class ObservedBatch {
     List<Cell> earlier = earlierAnswer(region, id, mutations[0].getRow());
     if (earlier != null) {
       answerAgain(earlier);
-      return;
     }
     long now = region.table.clock.timeFor(Arrays.asList(mutations));
     for (int index : pending()) {
       prepare(index, now, progress);
     }
     observers.run((observer, context) -> observer.preBatchMutate(context, progress));
-
     List<Mutation> written = new ArrayList<>();
     List<Cell> answer = new ArrayList<>();
-    for (int index : pending()) {
+    int[] pending = pending();
+    for (int index : pending) {
       Deltas.Applied delta = deltas[index];
+      int first = written.size();
       written.add(delta == null ? mutations[index] : delta.put());
       if (delta != null && !delta.result().isEmpty()) {
         answer.addAll(delta.result().listCells());
       }
-      Mutation[] added = progress.getOperationsFromCoprocessors(index);
-      for (Mutation more : added == null ? List.<Mutation>of() : List.of(added)) {
+      for (Mutation more : added(progress, index)) {
         check(more);
         locks.add(region.getRowLock(more.getRow(), true));
         Mutations.stamp(more, now);
-        if (mutations[index].getTTL() != Long.MAX_VALUE && more instanceof Put put) {
-          put.setTTL(mutations[index].getTTL());
-        }
+        Mutations.tag(more, mutations[index].getTTL());
         written.add(more);
       }
-      if (hooksEdits[index] != null) {
-        hooksEdits[index].getCells().forEach(logged::add);
-      }
+      log(index, written.subList(first, written.size()));
     }
     commit(written, answer, now);
+    for (int index : pending) {
+      if (deltas[index] == null) {
+        added(progress, index).forEach(more -> merge(more, mutations[index]));
+      }
+    }
     observers.run((observer, context) -> observer.postBatchMutate(context, progress));
+  }
+
+  private static List<Mutation> added(MiniBatchOperationInProgress<Mutation> progress, int index) {
+    Mutation[] added = progress.getOperationsFromCoprocessors(index);
+    return added == null ? List.of() : List.of(added);
+  }
+
+  /** As in HBase, the later hooks find the cells that were added to a mutation among its own. */
+  private static void merge(Mutation added, Mutation into) {
+    added
+        .getFamilyCellMap()
+        .forEach(
+            (family, cells) ->
+                into.getFamilyCellMap()
+                    .computeIfAbsent(family, none -> new ArrayList<>())
+                    .addAll(cells));
+  }
+
+  /** Stele logs every write, but hooks see no record where HBase would write none. */
+  private void log(int index, List<Mutation> written) {
+    Durability own = mutations[index].getDurability();
+    if ((own == Durability.USE_DEFAULT ? region.getTableDescriptor().getDurability() : own)
+        == Durability.SKIP_WAL) {
+      return;
+    }
+    if (hooksEdits[index] != null) {
+      hooksEdits[index].getCells().forEach(logged::add);
+    }
+    written.stream().flatMap(Mutations::cells).forEach(logged::add);
   }
 
   private void prepare(int index, long now, MiniBatchOperationInProgress<Mutation> progress)
@@ -256,6 +315,7 @@ final class ObservedBatch {
     } else if (mutation instanceof Put) {
       progress.incrementNumOfPuts();
       Mutations.stamp(mutation, now);
+      Mutations.tag(mutation, mutation.getTTL());
     } else {
       Result given = Deltas.answerOfHooks(region, mutation);
       if (given != null) {
@@ -267,21 +327,21 @@ final class ObservedBatch {
       } else {
         progress.incrementNumOfAppends();
       }
-      deltas[index] = Deltas.apply(region, layout, mutation, now);
+      Deltas.Applied applied = Deltas.apply(region, layout, mutation, now);
+      Mutations.tag(applied.put(), mutation.getTTL());
+      deltas[index] = applied;
     }
   }
 
   private void commit(List<Mutation> written, List<Cell> answer, long now) throws IOException {
-    written.forEach(
-        mutation ->
-            mutation.getFamilyCellMap().values().forEach(cells -> cells.forEach(logged::add)));
-    if (logged.isEmpty()) {
-      return;
+    if (!logged.isEmpty()) {
+      WALKeyImpl key =
+          new WALKeyImpl(
+              region.getRegionInfo().getEncodedNameAsBytes(),
+              region.getRegionInfo().getTable(),
+              now);
+      observers.run((observer, context) -> observer.preWALAppend(context, key, logged));
     }
-    WALKeyImpl key =
-        new WALKeyImpl(
-            region.getRegionInfo().getEncodedNameAsBytes(), region.getRegionInfo().getTable(), now);
-    observers.run((observer, context) -> observer.preWALAppend(context, key, logged));
 
     Batch batch = new Batch();
     MutationTranslator edits = new MutationTranslator(layout, batch::add);
@@ -290,7 +350,10 @@ final class ObservedBatch {
     for (Mutation mutation : written) {
       edits.addCells(mutation);
     }
-    MutationTranslator.withDurability(batch, Arrays.asList(mutations));
+    if (batch.edits().isEmpty()) {
+      return;
+    }
+    MutationTranslator.withDurability(batch, Arrays.asList(mutations), layout);
     if (region.isClosed()) {
       throw region.closedException();
     }
@@ -302,14 +365,17 @@ final class ObservedBatch {
         access.updateOnce(
             id,
             (view, once) -> {
-              MutationTranslator.withDurability(once.addAll(batch), Arrays.asList(mutations));
+              MutationTranslator.withDurability(
+                  once.addAll(batch), Arrays.asList(mutations), layout);
               return StoredAnswer.encode(answer);
             });
       }
     } catch (IOException e) {
       throw HBaseErrors.translate(e);
     }
-    region.table.clock.written(batch.edits(), layout, now);
+    committed = true;
+    region.table.clock.written(
+        batch.edits(), layout, now, Stream.of(mutations).allMatch(Mutations::isDelta));
   }
 
   /** Returns what a call has answered before, if it has. Its row must be locked. */
@@ -365,14 +431,23 @@ final class ObservedBatch {
     } else if (mutation instanceof Delete delete) {
       observers.run((observer, context) -> observer.postDelete(context, delete, logged));
     } else {
+      // As in HBase, the hooks get null where nothing was worked out, and each postAppend gets the
+      // result as it was before the others.
+      Deltas.Applied delta = deltas[index];
+      Result own = delta == null ? null : delta.result();
       Result result =
-          observers.pass(
-              statuses[index].getResult(),
-              (observer, context, so) ->
-                  mutation instanceof Increment increment
-                      ? observer.postIncrement(context, increment, so, logged)
-                      : observer.postAppend(context, (Append) mutation, so, logged));
-      statuses[index] = new OperationStatus(OperationStatusCode.SUCCESS, result);
+          observers
+              .pass(
+                  Optional.ofNullable(own),
+                  (observer, context, so) ->
+                      Optional.ofNullable(
+                          mutation instanceof Increment increment
+                              ? observer.postIncrement(context, increment, so.orElse(null), logged)
+                              : observer.postAppend(context, (Append) mutation, own, logged)))
+              .orElse(null);
+      if (own != null || result != null) {
+        statuses[index] = new OperationStatus(OperationStatusCode.SUCCESS, result);
+      }
     }
   }
 }

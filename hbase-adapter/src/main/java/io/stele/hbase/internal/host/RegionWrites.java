@@ -10,7 +10,10 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
+import java.util.Objects;
+import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.Stream;
 import org.apache.hadoop.hbase.Cell;
 import org.apache.hadoop.hbase.client.Append;
 import org.apache.hadoop.hbase.client.CheckAndMutate;
@@ -27,7 +30,6 @@ import org.apache.hadoop.hbase.regionserver.OperationStatus;
 import org.apache.hadoop.hbase.regionserver.Region.Operation;
 import org.apache.hadoop.hbase.regionserver.Region.RowLock;
 import org.apache.hadoop.hbase.util.Bytes;
-import org.apache.hadoop.hbase.util.EnvironmentEdgeManager;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -43,14 +45,22 @@ record RegionWrites(HostedRegion region) {
             : mutation instanceof Delete
                 ? Operation.DELETE
                 : mutation instanceof Increment ? Operation.INCREMENT : Operation.APPEND;
-    ObservedBatch batch =
-        region.during(
-            operation, () -> run(new Mutation[] {mutation}, Mutations.isDelta(mutation), id));
+    checkWritable();
+    return region.during(
+        operation,
+        () ->
+            requireNonNullElse(
+                one(mutation, Mutations.isDelta(mutation), id), Result.EMPTY_RESULT));
+  }
+
+  private @Nullable Result one(Mutation mutation, boolean atomic, byte @Nullable [] id)
+      throws IOException {
+    ObservedBatch batch = run(new Mutation[] {mutation}, atomic, id, null);
     IOException failure = batch.failure(0);
     if (failure != null) {
       throw failure;
     }
-    return requireNonNullElse(batch.statuses()[0].getResult(), Result.EMPTY_RESULT);
+    return batch.statuses()[0].getResult();
   }
 
   /** Applies mutations that each succeed or fail alone. */
@@ -60,38 +70,59 @@ record RegionWrites(HostedRegion region) {
     for (Mutation mutation : mutations) {
       reads |= Mutations.isDelta(mutation);
     }
-    return run(mutations, reads, null);
+    return run(mutations, reads, null, null);
   }
 
   /** Applies mutations all or none. Returns the new cells of increments and appends. */
   Result all(List<Mutation> mutations, byte @Nullable [] id) throws IOException {
-    List<Cell> cells = new ArrayList<>();
-    for (OperationStatus status : run(mutations.toArray(Mutation[]::new), true, id).statuses()) {
-      if (status.getResult() != null && !status.getResult().isEmpty()) {
-        cells.addAll(status.getResult().listCells());
-      }
-    }
-    return Result.create(cells);
+    return requireNonNullElse(together(mutations, id), Result.EMPTY_RESULT);
   }
 
-  private ObservedBatch run(Mutation[] mutations, boolean atomic, byte @Nullable [] id)
+  /** The same, but with null if there is no increment or append, as hooks get it. */
+  private @Nullable Result together(List<Mutation> mutations, byte @Nullable [] id)
+      throws IOException {
+    List<Result> results =
+        Stream.of(run(mutations.toArray(Mutation[]::new), true, id, null).statuses())
+            .map(OperationStatus::getResult)
+            .filter(Objects::nonNull)
+            .toList();
+    return results.isEmpty()
+        ? null
+        : Result.create(
+            results.stream()
+                .filter(result -> !result.isEmpty())
+                .flatMap(result -> Stream.of(result.rawCells()))
+                .toList());
+  }
+
+  private ObservedBatch run(
+      Mutation[] mutations,
+      boolean atomic,
+      byte @Nullable [] id,
+      @Nullable Collection<byte[]> rowsToLock)
       throws IOException {
     HostedCall.requireWriter();
     return region.during(
-        Operation.BATCH_MUTATE, () -> new ObservedBatch(region, mutations, atomic, id).run());
+        Operation.BATCH_MUTATE,
+        () -> new ObservedBatch(region, mutations, atomic, id).run(rowsToLock));
+  }
+
+  private void checkWritable() throws IOException {
+    HostedCall.requireWriter();
+    region.table.handle.layout().checkWritable();
   }
 
   /**
-   * The same under the locks of some rows, if conditions on those hold. Returns whether they do.
+   * Applies mutations all or none, if conditions hold, and returns whether they do. It locks just
+   * the given rows, since a coprocessor that names none has locked its own.
    */
   boolean allIf(List<Condition> conditions, List<Mutation> mutations, Collection<byte[]> rows)
       throws IOException {
     NavigableSet<byte[]> ordered = new TreeSet<>(Bytes.BYTES_COMPARATOR);
     ordered.addAll(rows);
-    mutations.forEach(mutation -> ordered.add(mutation.getRow()));
     List<RowLock> locks = new ArrayList<>();
     try {
-      for (byte[] row : ordered) {
+      for (byte[] row : conditions.isEmpty() ? Set.<byte[]>of() : ordered) {
         locks.add(region.getRowLock(row, false));
       }
       for (Condition condition : conditions) {
@@ -99,7 +130,9 @@ record RegionWrites(HostedRegion region) {
           return false;
         }
       }
-      all(mutations, null);
+      if (!mutations.isEmpty()) {
+        run(mutations.toArray(Mutation[]::new), true, null, ordered);
+      }
       return true;
     } finally {
       locks.forEach(RowLock::release);
@@ -108,12 +141,15 @@ record RegionWrites(HostedRegion region) {
 
   CheckAndMutateResult checkAndMutate(CheckAndMutate check, byte @Nullable [] id)
       throws IOException {
-    HostedCall.requireWriter();
+    checkWritable();
     Condition condition = Condition.of(check);
     condition.checkRowOf(check.getAction());
     return region.during(
         Operation.ANY,
         () -> {
+          for (byte[] family : condition.get().familySet()) {
+            region.table.handle.layout().family(family);
+          }
           RowLock lock = region.getRowLock(check.getRow(), false);
           try {
             return checkLocked(check, condition, id);
@@ -125,9 +161,9 @@ record RegionWrites(HostedRegion region) {
 
   private CheckAndMutateResult checkLocked(
       CheckAndMutate check, Condition condition, byte @Nullable [] id) throws IOException {
-    List<Cell> earlier = ObservedBatch.earlierAnswer(region, id, check.getRow());
-    if (earlier != null) {
-      return new CheckAndMutateResult(true, Result.create(earlier));
+    // The condition held once, and need not hold after its own write.
+    if (ObservedBatch.earlierAnswer(region, id, check.getRow()) != null) {
+      return apply(check.getAction(), id);
     }
     CheckAndMutateResult given =
         region
@@ -148,15 +184,24 @@ record RegionWrites(HostedRegion region) {
             ? row.getMutations()
             : List.of((Mutation) check.getAction());
     // A put must not be hidden by the cell that was checked, even if that lies in the future.
-    if (!checked.isEmpty()
-        && checked.get(0).getTimestamp() > EnvironmentEdgeManager.currentTime()) {
-      for (Mutation mutation : mutations) {
-        if (mutation instanceof Put) {
-          Mutations.stamp(mutation, checked.get(0).getTimestamp());
-        }
+    long now =
+        Math.max(
+            region.table.clock.timeFor(mutations),
+            checked.isEmpty() ? 0 : checked.get(0).getTimestamp());
+    for (Mutation mutation : mutations) {
+      if (mutation instanceof Put) {
+        Mutations.stamp(mutation, now);
       }
     }
-    return new CheckAndMutateResult(true, all(mutations, id));
+    return apply(check.getAction(), id);
+  }
+
+  private CheckAndMutateResult apply(Row action, byte @Nullable [] id) throws IOException {
+    return new CheckAndMutateResult(
+        true,
+        action instanceof RowMutations row
+            ? together(row.getMutations(), id)
+            : one((Mutation) action, true, id));
   }
 
   /** Returns the cells by which a condition holds, or null if it does not. */

@@ -44,12 +44,17 @@ final class RowLocks {
             });
     Lock lock = shared ? entry.lock.readLock() : entry.lock.writeLock();
     boolean locked = false;
+    // As on other tables, only an interrupt that comes during a wait ends a write.
+    boolean interrupted = Thread.interrupted();
     try {
       locked = lock.tryLock(wait.toMillis(), TimeUnit.MILLISECONDS);
     } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
+      interrupted = true;
       throw new InterruptedIOException("Interrupted while waiting for a row lock");
     } finally {
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
       if (!locked) {
         forget(key);
       }

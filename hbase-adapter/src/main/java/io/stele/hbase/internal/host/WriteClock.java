@@ -29,22 +29,31 @@ final class WriteClock {
   private long millisecond;
   private final Set<ByteBuffer> taken = new HashSet<>();
 
+  /** Those of them that only increments and appends have taken, which share a millisecond. */
+  private final Set<ByteBuffer> shared = new HashSet<>();
+
   /** Returns the time for mutations whose rows are locked. */
   long timeFor(List<Mutation> mutations) {
     long start = System.nanoTime();
-    long now = EnvironmentEdgeManager.currentTime();
-    while (collides(mutations, now) && System.nanoTime() - start < LONGEST_WAIT_NANOS) {
+    while (true) {
+      // Read under the monitor, or another write could end the millisecond before it is looked up.
+      synchronized (this) {
+        long now = EnvironmentEdgeManager.currentTime();
+        if (!collides(mutations, now) || System.nanoTime() - start >= LONGEST_WAIT_NANOS) {
+          return now;
+        }
+      }
       LockSupport.parkNanos(PAUSE_NANOS);
-      now = EnvironmentEdgeManager.currentTime();
     }
-    return now;
   }
 
-  private synchronized boolean collides(List<Mutation> mutations, long now) {
+  private boolean collides(List<Mutation> mutations, long now) {
     if (now == millisecond) {
       for (Mutation mutation : mutations) {
+        ByteBuffer row = ByteBuffer.wrap(mutation.getRow());
         if (!(mutation instanceof Delete)
-            && taken.contains(ByteBuffer.wrap(mutation.getRow()))
+            && taken.contains(row)
+            && !(Mutations.isDelta(mutation) && shared.contains(row))
             && Mutations.needsTimestamp(mutation)) {
           return true;
         }
@@ -54,7 +63,7 @@ final class WriteClock {
   }
 
   /** Notes what has been committed, before its rows are unlocked. */
-  synchronized void written(List<Edit> edits, TableLayout layout, long given) {
+  synchronized void written(List<Edit> edits, TableLayout layout, long given, boolean deltas) {
     // A hook may have given the cells a later time of its own.
     long now =
         edits.stream().allMatch(edit -> edit.timestamp() <= given)
@@ -69,8 +78,15 @@ final class WriteClock {
           }
           millisecond = now;
           taken.clear();
+          shared.clear();
         }
-        taken.add(ByteBuffer.wrap(edit.row()));
+        ByteBuffer row = ByteBuffer.wrap(edit.row());
+        boolean first = taken.add(row);
+        if (!deltas || edit.kind() != CellKind.PUT) {
+          shared.remove(row);
+        } else if (first) {
+          shared.add(row);
+        }
       }
     }
   }

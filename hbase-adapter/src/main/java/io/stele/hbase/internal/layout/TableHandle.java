@@ -51,8 +51,20 @@ public final class TableHandle {
 
   private final Supplier<Deadline> deadlines;
 
+  private final @Nullable Supplier<Retries> retries;
+
   public TableHandle(
       SessionState session, TableName name, @Nullable Caller caller, Supplier<Deadline> deadlines) {
+    this(session, name, caller, deadlines, null);
+  }
+
+  private TableHandle(
+      SessionState session,
+      TableName name,
+      @Nullable Caller caller,
+      Supplier<Deadline> deadlines,
+      @Nullable Supplier<Retries> retries) {
+    this.retries = retries;
     this.session = session;
     this.name = name;
     this.meta = name.equals(TableName.META_TABLE_NAME);
@@ -62,12 +74,22 @@ public final class TableHandle {
 
   /** Returns the same table for another caller. */
   public TableHandle as(Caller other) {
-    return new TableHandle(session, name, other, deadlines);
+    return new TableHandle(session, name, other, deadlines, retries);
   }
 
   /** Returns the same table with other deadlines. */
   public TableHandle within(Supplier<Deadline> others) {
-    return new TableHandle(session, name, caller, others);
+    return new TableHandle(session, name, caller, others, retries);
+  }
+
+  /** Returns the same table for a client that leaves its retries to Stele. */
+  public TableHandle retrying(Supplier<Retries> how) {
+    return new TableHandle(session, name, caller, deadlines, how);
+  }
+
+  /** Returns null if a failure goes to the client at once, as it does over a network. */
+  public @Nullable Retries retries() {
+    return retries == null ? null : retries.get();
   }
 
   /** Returns the same table for a call that starts now, and may take so long. */

@@ -1,5 +1,6 @@
 package io.stele.hbase.internal.table;
 
+import io.stele.hbase.internal.layout.Retries;
 import io.stele.hbase.region.ClientLimits;
 import io.stele.hbase.region.Region;
 import java.time.Duration;
@@ -22,6 +23,8 @@ public final class CallSettings {
   public Duration readRpcTimeout;
   public Duration writeRpcTimeout;
   public Duration scanTimeout;
+  public int attempts;
+  public Duration retryPause;
 
   /** Replaced and never changed, so that copies can share it. */
   private Map<String, byte[]> attributes = Map.of();
@@ -32,6 +35,8 @@ public final class CallSettings {
     readRpcTimeout = Duration.ofMillis(limits.readRpcTimeout());
     writeRpcTimeout = Duration.ofMillis(limits.writeRpcTimeout());
     scanTimeout = Duration.ofMillis(limits.scanTimeout());
+    attempts = (int) Math.min(Integer.MAX_VALUE, limits.retries() + 1L);
+    retryPause = Duration.ofMillis(limits.retryPause());
   }
 
   public CallSettings(CallSettings other) {
@@ -40,7 +45,14 @@ public final class CallSettings {
     readRpcTimeout = other.readRpcTimeout;
     writeRpcTimeout = other.writeRpcTimeout;
     scanTimeout = other.scanTimeout;
+    attempts = other.attempts;
+    retryPause = other.retryPause;
     attributes = other.attributes;
+  }
+
+  /** Returns the table whose calls to coprocessors are tried again, by the settings of the time. */
+  public Region retrying(Region region) {
+    return region.retrying(() -> new Retries(attempts, retryPause, operationTimeout));
   }
 
   /** Returns the table for a get that starts now. Only a filter needs the clock. */

@@ -49,7 +49,7 @@ public final class ClientChecks {
   }
 
   /** Returns the exception that reports the failures among a list's outcomes, if there are any. */
-  static @Nullable RetriesExhaustedWithDetailsException failure(
+  public static @Nullable RetriesExhaustedWithDetailsException failure(
       List<? extends Row> actions, List<?> outcomes) {
     List<Throwable> causes = new ArrayList<>();
     List<Row> failed = new ArrayList<>();

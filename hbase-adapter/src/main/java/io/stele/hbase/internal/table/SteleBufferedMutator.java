@@ -30,6 +30,7 @@ public final class SteleBufferedMutator implements BufferedMutator {
   private static final Logger LOG = LoggerFactory.getLogger(SteleBufferedMutator.class);
   private static final int UNSET = -1;
 
+  private final CallSettings settings;
   private final Region region;
   private final BufferedMutator.@Nullable ExceptionListener listener;
   private final long maxBytes;
@@ -50,7 +51,11 @@ public final class SteleBufferedMutator implements BufferedMutator {
 
   public SteleBufferedMutator(Session session, BufferedMutatorParams params) {
     Configuration conf = session.configuration();
-    region = session.region(params.getTableName());
+    settings = new CallSettings(session.limits());
+    if (params.getOperationTimeout() != UNSET) {
+      settings.operationTimeout = Duration.ofMillis(params.getOperationTimeout());
+    }
+    region = settings.retrying(session.region(params.getTableName()));
     listener = params.getListener();
     maxBytes =
         setting(
@@ -228,7 +233,8 @@ public final class SteleBufferedMutator implements BufferedMutator {
   @Override
   public void setRpcTimeout(int timeout) {}
 
-  /** Has no effect, since nothing is retried. */
   @Override
-  public void setOperationTimeout(int timeout) {}
+  public synchronized void setOperationTimeout(int timeout) {
+    settings.operationTimeout = Duration.ofMillis(timeout);
+  }
 }

@@ -51,7 +51,7 @@ public abstract class SteleTable implements Table {
   private final CallSettings settings;
 
   protected SteleTable(Region region, CallSettings settings) {
-    this.region = region;
+    this.region = settings.retrying(region);
     this.settings = settings;
   }
 

@@ -84,13 +84,16 @@ public final class MutationTranslator {
   }
 
   /** Gives a batch the strongest durability that its mutations ask for. */
-  public static Batch withDurability(Batch batch, List<Mutation> mutations) {
+  public static Batch withDurability(Batch batch, List<Mutation> mutations, TableLayout layout) {
     boolean followsTable = false;
     for (Mutation mutation : mutations) {
       followsTable |= mutation.getDurability() == Durability.USE_DEFAULT;
       if (mutation.getDurability() == Durability.FSYNC_WAL) {
         batch.fsync();
       }
+    }
+    if (followsTable && layout.fsyncByDefault()) {
+      batch.fsync();
     }
     return followsTable ? batch : batch.waiveTableFsync();
   }
@@ -117,14 +120,25 @@ public final class MutationTranslator {
     return cell.getTimestamp() == HConstants.LATEST_TIMESTAMP && cell.getType() == Cell.Type.Delete;
   }
 
-  /** Throws what adding a mutation would, as far as that can be told without reading. */
+  /** Throws if a cell is larger than a client may write. */
+  public static void checkSizes(TableLayout layout, Mutation mutation) throws IOException {
+    for (List<Cell> cells : mutation.getFamilyCellMap().values()) {
+      for (Cell cell : cells) {
+        checkSize(layout, cell);
+      }
+    }
+  }
+
+  /**
+   * Throws what {@link #addCells} would. As in HBase, a hook's cells may be larger than a client's.
+   */
   public static void check(TableLayout layout, Mutation mutation) throws IOException {
     OperationChecks.check(mutation, layout);
     MutationTranslator checks = new MutationTranslator(layout, edit -> {});
     for (Map.Entry<byte[], List<Cell>> family : mutation.getFamilyCellMap().entrySet()) {
       String name = layout.family(family.getKey()).name();
       for (Cell cell : mutation instanceof Put ? family.getValue() : List.<Cell>of()) {
-        checks.checkSize(cell);
+        checkLimit(Limits::checkCell, (long) cell.getQualifierLength() + cell.getValueLength());
         checks.checkSlop(cell);
         layout.rules().checkTakesPuts(name);
       }
@@ -194,7 +208,7 @@ public final class MutationTranslator {
         byte[] qualifier = kind.isFamilyWide() ? EMPTY : CellUtil.cloneQualifier(cell);
         long timestamp = timestamp(cell, now);
         if (isPut) {
-          checkSize(cell);
+          checkSize(layout, cell);
           checkSlop(cell);
         } else if (view != null && newestDeleted != null && deletesNewest(cell)) {
           int nth = newestDeleted.merge(ByteBuffer.wrap(qualifier), 1, Integer::sum);
@@ -250,7 +264,7 @@ public final class MutationTranslator {
         deltas.sort(CellComparator.getInstance());
       }
       for (Cell delta : deltas) {
-        checkSize(delta);
+        checkSize(layout, delta);
         byte[] qualifier = CellUtil.cloneQualifier(delta);
         Read read =
             new Read()
@@ -278,7 +292,7 @@ public final class MutationTranslator {
         }
         long shown = timestamp == Edit.NOW_SHARED ? now : timestamp;
         KeyValue cell = new KeyValue(row, family.bytes(), qualifier, shown, value);
-        checkSize(cell);
+        checkSize(layout, cell);
         emit(row, family, qualifier, CellKind.PUT, timestamp, ttl, value);
         if (results != null) {
           CallMemory.current().add(cell.heapSize());
@@ -333,7 +347,7 @@ public final class MutationTranslator {
     return timestamp == HConstants.LATEST_TIMESTAMP ? now : timestamp;
   }
 
-  private void checkSize(Cell cell) throws IOException {
+  private static void checkSize(TableLayout layout, Cell cell) throws IOException {
     int size = PrivateCellUtil.estimatedSerializedSizeOf(cell);
     if (layout.maxCellBytes() > 0 && size > layout.maxCellBytes()) {
       throw new DoNotRetryIOException(
