@@ -47,6 +47,18 @@
       <version>1.3.9-1</version>
       <scope>provided</scope>
     </dependency>
+    <!-- The interfaces of the tests' coprocessors. -->
+    <dependency>
+      <groupId>org.apache.hbase</groupId>
+      <artifactId>hbase-server</artifactId>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
     <dependency>
       <groupId>io.stele</groupId>
       <artifactId>stele-hbase-adapter</artifactId>

@@ -50,7 +50,7 @@ public final class SteleConnection extends SteleClusterConnection {
       throws IOException {
     this(open(configuration), user);
     // A coprocessor's configuration is read-only, and complete.
-    if (configuration.getRaw(HostShare.INNER_KEY) != null) {
+    if (!configuration.get(HostShare.INNER_KEY, "").isEmpty()) {
       return;
     }
     AsyncKeys.addRegistry(configuration, ClientRelease.ASYNC_REGISTRY);

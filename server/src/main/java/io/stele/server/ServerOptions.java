@@ -1,5 +1,6 @@
 package io.stele.server;
 
+import io.stele.hbase.region.CoprocessorLimits;
 import io.stele.server.spi.FilterLimits;
 import java.net.InetAddress;
 import java.nio.file.Path;
@@ -29,6 +30,8 @@ public final class ServerOptions {
   boolean insecure;
   boolean bulkLoads;
   FilterLimits filters = new FilterLimits(name -> false, Set.of());
+  CoprocessorLimits coprocessors = new CoprocessorLimits(name -> false, jar -> false);
+  boolean processDefault;
 
   /** Starts from the defaults. */
   public ServerOptions() {}
@@ -108,16 +111,55 @@ public final class ServerOptions {
     return this;
   }
 
-  /** Names the filters and comparators, beyond HBase's own, that clients may use. */
+  /**
+   * Names the filters and comparators, beyond HBase's own, that clients may use. A name such as
+   * {@code com.example.*} stands for a package and those below it.
+   */
   public ServerOptions allowedFilters(Set<String> classNames) {
     Set<String> listed = Set.copyOf(classNames);
-    filters = new FilterLimits(listed::contains, listed);
+    filters = new FilterLimits(CoprocessorLimits.classesNamed(listed), listed);
     return this;
   }
 
   /** Allows the filters and comparators whose full class names pass a test, in place of a list. */
   public ServerOptions allowedFilters(Predicate<String> classNames) {
     filters = new FilterLimits(classNames, Set.of());
+    return this;
+  }
+
+  /**
+   * Names the coprocessors that the server may load, besides those that its configuration lists. A
+   * name such as {@code com.example.*} stands for a package and those below it. While the server
+   * runs, the limit holds for all of this JVM's connections to the store.
+   */
+  public ServerOptions allowedCoprocessors(Set<String> classNames) {
+    return allowedCoprocessors(CoprocessorLimits.classesNamed(classNames));
+  }
+
+  /** Allows the coprocessors whose full class names pass a test, in place of a list. */
+  public ServerOptions allowedCoprocessors(Predicate<String> classNames) {
+    coprocessors = new CoprocessorLimits(classNames, coprocessors.jars());
+    return this;
+  }
+
+  /** Names the jars from which a descriptor may ask for an allowed coprocessor. */
+  public ServerOptions allowedCoprocessorJars(Set<String> paths) {
+    return allowedCoprocessorJars(CoprocessorLimits.jarsAt(paths));
+  }
+
+  /** Allows the jars whose paths, as descriptors give them, pass a test, in place of a list. */
+  public ServerOptions allowedCoprocessorJars(Predicate<String> paths) {
+    coprocessors = new CoprocessorLimits(coprocessors.classes(), paths);
+    return this;
+  }
+
+  /**
+   * Makes {@code HBaseConfiguration.create()} lead to the server's store, anywhere in this JVM and
+   * for good. Coprocessors that make their own configuration need that, as Phoenix's do. It is for
+   * a JVM that does nothing but serve.
+   */
+  public ServerOptions processDefault(boolean wanted) {
+    processDefault = wanted;
     return this;
   }
 

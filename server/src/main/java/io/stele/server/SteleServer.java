@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.stele.engine.access.Grants;
 import io.stele.hbase.SteleConnection;
+import io.stele.hbase.region.ProcessDefault;
 import io.stele.hbase.region.Session;
 import io.stele.server.internal.hbase.HBaseServices;
 import io.stele.server.internal.monitoring.HttpPort;
@@ -121,7 +122,10 @@ public final class SteleServer implements Closeable {
       conf.set(Session.SERVER_NAME, name.toString());
       // Each connection's own codec decides whether tags reach the client.
       conf.set(HConstants.RPC_CODEC_CONF_KEY, KeyValueCodecWithTags.class.getName());
-      Session session = closer.register(Session.open(conf));
+      if (options.processDefault) {
+        ProcessDefault.install(conf);
+      }
+      Session session = closer.register(Session.open(conf, options.coprocessors));
       storeId = session.store().id();
       Grants grants = new Grants(session.store());
       SteleConnection connection = closer.register(new SteleConnection(conf, null, null));
@@ -273,6 +277,7 @@ public final class SteleServer implements Closeable {
   private void tick(ScannerRegistry scanners, Dispatcher dispatcher, @Nullable Meters meters) {
     try {
       stopIfBroken();
+      dispatcher.relieveStuck();
       dispatcher.dropStalled();
       scanners.expire();
       if (meters != null) {

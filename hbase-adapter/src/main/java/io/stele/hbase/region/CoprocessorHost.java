@@ -1,6 +1,7 @@
 package io.stele.hbase.region;
 
 import io.stele.engine.Store;
+import io.stele.hbase.internal.loading.CoprocessorKind;
 import java.io.Closeable;
 import java.io.IOException;
 import org.apache.hadoop.conf.Configuration;
@@ -21,18 +22,12 @@ public interface CoprocessorHost extends Closeable {
    */
   void refresh(TableName table) throws IOException;
 
+  /** Returns the master's observers for the call that this thread runs, and starts them first. */
+  MasterHooks master() throws IOException;
+
   /** Starts a host on a handle that outlasts it. */
   static CoprocessorHost start(Store store, Configuration conf) throws IOException {
-    try {
-      Class.forName(
-          "org.apache.hadoop.hbase.coprocessor.RegionCoprocessor",
-          false,
-          CoprocessorHost.class.getClassLoader());
-    } catch (ClassNotFoundException e) {
-      throw new DoNotRetryIOException(
-          "This call must run coprocessors, which need org.apache.hbase:hbase-server on the class"
-              + " path. Add that, or connect to a 'stele serve' that has them.");
-    }
+    CoprocessorKind.requireInterfaces();
     try {
       return Class.forName("io.stele.hbase.internal.host.StoreHost")
           .asSubclass(CoprocessorHost.class)

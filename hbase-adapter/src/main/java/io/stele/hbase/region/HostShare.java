@@ -3,12 +3,16 @@ package io.stele.hbase.region;
 import io.stele.Stele;
 import io.stele.engine.Store;
 import io.stele.engine.support.CallMemory.Work;
+import io.stele.hbase.internal.loading.CoprocessorClass;
 import io.stele.hbase.internal.schema.Settings;
+import io.stele.hbase.region.CoprocessorLimits.Consent;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.Queue;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.hbase.DoNotRetryIOException;
 import org.jspecify.annotations.Nullable;
@@ -36,8 +40,10 @@ public final class HostShare {
   /** Held while the host closes, so that the next one starts only after that. */
   private final Object membership = new Object();
 
-  // Guarded by membership.
-  private int sessions;
+  /** One for each of the application's sessions. Changed under {@link #membership}. */
+  private final Queue<Consent> sessions = new ConcurrentLinkedQueue<>();
+
+  /** Guarded by {@link #membership}. */
   private boolean ended;
 
   // Written under this object's monitor.
@@ -55,7 +61,7 @@ public final class HostShare {
     Path before = RUNNING.get();
     RUNNING.set(directory);
     try {
-      return work.run();
+      return ServedCall.inCoprocessors(work);
     } finally {
       RUNNING.set(before);
     }
@@ -64,8 +70,8 @@ public final class HostShare {
   /** Returns the store's real path if a session with this configuration is an inner one. */
   static @Nullable Path innerDirectory(Configuration conf) throws IOException {
     Path running = RUNNING.get();
-    String named = conf.getRaw(INNER_KEY);
-    if (running == null && named == null) {
+    String named = conf.get(INNER_KEY, "");
+    if (running == null && named.isEmpty()) {
       return null;
     }
     Path wanted = Settings.directory(conf).toFile().getCanonicalFile().toPath();
@@ -73,12 +79,12 @@ public final class HostShare {
   }
 
   /** Counts an application's session, which must {@link #leave} before it closes its store. */
-  static void join(Path directory, Configuration conf) {
+  static void join(Path directory, Configuration conf, Consent consent) {
     while (true) {
       HostShare share = OPEN.computeIfAbsent(directory, path -> new HostShare(path, conf));
       synchronized (share.membership) {
         if (!share.ended) {
-          share.sessions++;
+          share.sessions.add(consent);
           return;
         }
       }
@@ -86,12 +92,19 @@ public final class HostShare {
   }
 
   /** Returns the share of a store that the application has open. */
-  static HostShare of(Path directory) throws IOException {
+  public static HostShare of(Path directory) throws IOException {
     HostShare share = OPEN.get(directory);
     if (share == null) {
       throw closedException(directory);
     }
     return share;
+  }
+
+  /** Throws unless each of the application's sessions allows a class, since they share its code. */
+  public void checkConsent(CoprocessorClass code, boolean ofTable) throws IOException {
+    for (Consent consent : sessions) {
+      consent.check(code, ofTable);
+    }
   }
 
   private static IOException closedException(Path directory) {
@@ -137,9 +150,11 @@ public final class HostShare {
     return host;
   }
 
-  void leave() throws IOException {
+  void leave(Consent consent) throws IOException {
     synchronized (membership) {
-      if (--sessions > 0) {
+      // The last one's limits hold until the host has closed.
+      if (sessions.stream().anyMatch(other -> !other.equals(consent))) {
+        sessions.remove(consent);
         return;
       }
       ended = true;

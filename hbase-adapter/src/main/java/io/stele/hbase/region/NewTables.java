@@ -14,6 +14,7 @@ public final class NewTables {
 
   /** Returns a new table's schema, or throws if Stele would not honour the descriptor. */
   public static TableSchema check(Session session, TableDescriptor table) throws IOException {
+    NamedCoprocessors.check(session, null, table);
     return DescriptorChecks.checked(
         session.configuration(), table, TableSchema.of(table.getTableName().getNameAsString()));
   }

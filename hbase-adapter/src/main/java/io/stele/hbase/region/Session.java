@@ -1,17 +1,20 @@
 package io.stele.hbase.region;
 
 import io.stele.Stele;
+import io.stele.engine.Hosting;
 import io.stele.engine.Store;
 import io.stele.engine.TableInfo;
 import io.stele.hbase.internal.layout.Deadline;
 import io.stele.hbase.internal.layout.TableHandle;
 import io.stele.hbase.internal.schema.Descriptors;
+import io.stele.hbase.internal.schema.HBaseErrors;
 import io.stele.hbase.internal.schema.MetaTable;
 import io.stele.hbase.internal.schema.PeerJobs;
 import io.stele.hbase.internal.schema.Regions;
 import io.stele.hbase.internal.schema.SettingRule;
 import io.stele.hbase.internal.schema.Settings;
 import io.stele.hbase.internal.schema.UnsupportedSettings;
+import io.stele.hbase.region.CoprocessorLimits.Consent;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -39,13 +42,18 @@ public final class Session implements Closeable {
   /** Null in a session that a coprocessor has opened, which uses the share's handle. */
   private final @Nullable Store own;
 
+  private final Consent consent;
+  private final boolean coprocessorsEnabled;
   private final ClientLimits limits;
   private final MaintenanceQueue maintenanceQueue = new MaintenanceQueue(this::store);
   private final TableHandle.SessionState state;
   private final AtomicBoolean closed = new AtomicBoolean();
   private volatile boolean closing;
 
-  private Session(Configuration configuration, Path directory, @Nullable Store own) {
+  private Session(
+      Configuration configuration, Path directory, @Nullable Store own, Consent consent) {
+    this.consent = consent;
+    coprocessorsEnabled = configuration.getBoolean(CoprocessorLimits.ENABLED, true);
     this.configuration = configuration;
     this.directory = directory;
     this.own = own;
@@ -58,21 +66,37 @@ public final class Session implements Closeable {
 
   /** Opens the store that the configuration names. */
   public static Session open(Configuration configuration) throws IOException {
-    UnsupportedSettings.check(configuration);
+    return open(configuration, CoprocessorLimits.ANY);
+  }
+
+  /** The same for a server. Until it closes, this JVM loads no other coprocessors for the store. */
+  public static Session open(Configuration configuration, CoprocessorLimits allowed)
+      throws IOException {
     PeerJobs.check(configuration);
     Path hosted = HostShare.innerDirectory(configuration);
     if (hosted != null) {
-      return new Session(configuration, hosted, null);
+      return new Session(configuration, hosted, null, (code, ofTable) -> {});
     }
-    Store store = Stele.open(Settings.directory(configuration), Settings.options(configuration));
+    UnsupportedSettings.check(configuration);
+    Path directory = Settings.directory(configuration);
+    SiteCoprocessors site = SiteCoprocessors.of(configuration);
+    Store store = Stele.open(directory, Settings.options(configuration));
+    Closeable opened = store::close;
     try {
       UnsupportedSettings.check(configuration, store);
-      SiteCoprocessors.record(configuration, store);
-      Session session = new Session(configuration, store.directory(), store);
-      HostShare.join(store.directory(), configuration);
+      site.record(store);
+      Session session =
+          new Session(
+              configuration, store.directory(), store, allowed.consent(configuration, site));
+      HostShare.join(store.directory(), configuration, session.consent);
+      opened = session;
+      if (site.lists().containsKey(Hosting.MASTER_CLASSES)) {
+        session.master();
+      }
       return session;
     } catch (IOException | RuntimeException e) {
-      try (store) {
+      Closeable failed = opened;
+      try (failed) {
         throw e;
       }
     }
@@ -154,7 +178,21 @@ public final class Session implements Closeable {
 
   /** Returns the host of the store's coprocessors, and starts it if there is none yet. */
   public CoprocessorHost host() throws IOException {
+    if (!coprocessorsEnabled) {
+      throw CoprocessorLimits.switchedOff(CoprocessorLimits.ENABLED, "coprocessors");
+    }
     return HostShare.of(directory).host(configuration);
+  }
+
+  /** Returns the hooks for one of {@code Admin}'s calls. */
+  public MasterHooks master() throws IOException {
+    try {
+      return store().hosting().siteLists().containsKey(Hosting.MASTER_CLASSES)
+          ? host().master()
+          : MasterHooks.NONE;
+    } catch (IOException e) {
+      throw HBaseErrors.translate(e);
+    }
   }
 
   /** Returns that host only if something has started it. */
@@ -181,7 +219,7 @@ public final class Session implements Closeable {
     beginClose();
     if (closed.compareAndSet(false, true) && own != null) {
       try (own) {
-        HostShare.of(directory).leave();
+        HostShare.of(directory).leave(consent);
       }
     }
   }

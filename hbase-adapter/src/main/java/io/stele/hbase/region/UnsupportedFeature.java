@@ -11,7 +11,7 @@ public enum UnsupportedFeature {
   ACCESS_CONTROL(
       "control access without a server: whoever may open the store's directory may do anything"),
   CLOSING_REGIONS("close single regions: disable the table instead"),
-  ENDPOINTS("load coprocessors, so its master and server have no endpoints"),
+  ENDPOINTS("run endpoints on its master or its server, only on the regions of tables"),
   HBCK("need repairs to assignments or meta: both are derived from its catalog"),
   PROCEDURES("run distributed procedures, other than flush-table-proc"),
   QUOTAS("enforce quotas: limit the store's file system instead"),

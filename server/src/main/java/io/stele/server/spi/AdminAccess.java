@@ -47,6 +47,17 @@ public record AdminAccess(Admin admin, Caller caller) {
     return known;
   }
 
+  /** The same for their names. */
+  public List<TableName> known(TableName[] tables) throws IOException {
+    List<TableName> known = new ArrayList<>();
+    for (TableName table : tables) {
+      if (caller.knows(Scope.table(table.getNameAsString()))) {
+        known.add(table);
+      }
+    }
+    return known;
+  }
+
   public void createTable(TableDescriptor table, byte[]... splitRows) throws IOException {
     caller.require(Role.ADMIN, Scope.namespace(table.getTableName().getNamespaceAsString()));
     admin.createTableAsync(checked(table), splitRows);

@@ -4,6 +4,8 @@ import io.stele.engine.support.CallMemory;
 import io.stele.server.spi.MemoryPool.Reservation;
 import java.io.IOException;
 import java.io.InterruptedIOException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.Lock;
 import org.apache.hadoop.hbase.CallQueueTooBigException;
 import org.apache.hadoop.hbase.client.RowTooBigException;
 import org.apache.hadoop.hbase.exceptions.RequestTooBigException;
@@ -59,6 +61,33 @@ public final class CallAccount extends CallMemory implements AutoCloseable {
     this.reservation = reservation;
     this.mostBytes = mostBytes;
     this.deadline = deadline;
+  }
+
+  /** Returns the threads of the call's lane, or sends a call on the network's thread there. */
+  Handlers handlers() throws MustWait {
+    if (handlers == null) {
+      throw new MustWait(0);
+    }
+    return handlers;
+  }
+
+  /** Takes a lock that another call may keep for ever, and holds up no third call meanwhile. */
+  public void lock(Lock lock) throws IOException {
+    if (lock.tryLock()) {
+      return;
+    }
+    Handlers lane = handlers();
+    try {
+      lane.blocking();
+      if (!lock.tryLock(deadline - System.nanoTime(), TimeUnit.NANOSECONDS)) {
+        throw new CallQueueTooBigException("An earlier call is still running. Try again later.");
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new InterruptedIOException("The server is stopping");
+    } finally {
+      lane.unblocked();
+    }
   }
 
   /** Counts a request that is about to be decoded. Its bytes are copied, edited and logged. */

@@ -2,6 +2,8 @@ package io.stele.server.spi;
 
 import static java.util.Objects.requireNonNull;
 
+import io.stele.engine.access.Caller;
+import io.stele.engine.support.CallMemory;
 import io.stele.server.spi.MemoryPool.Reservation;
 import java.io.Closeable;
 import java.io.IOException;
@@ -79,6 +81,7 @@ public final class Dispatcher implements Closeable {
   private final MemoryPool calls;
   private final MemoryPool answers;
   private final MemoryPool openReads;
+  private final CoprocessorWatch coprocessors;
   private volatile boolean closed;
 
   public Dispatcher(Bounds bounds, Observer observer) {
@@ -87,6 +90,7 @@ public final class Dispatcher implements Closeable {
     lanes.put(Lane.ROWS, new Handlers("stele-call", bounds.threads, bounds.queueCalls));
     lanes.put(Lane.QUESTIONS, new Handlers("stele-question", ADMIN_THREADS, ADMIN_CALLS));
     lanes.put(Lane.CHANGES, new Handlers("stele-change", ADMIN_THREADS, ADMIN_CALLS));
+    coprocessors = new CoprocessorWatch(Math.max(ADMIN_THREADS, bounds.threads));
     // With the small ones' third that makes half, and leaves half for the largest.
     long shared = bounds.queueBytes / 8 * 3;
     requests = new MemoryPool(shared, SMALL_REQUEST_BYTES);
@@ -162,6 +166,12 @@ public final class Dispatcher implements Closeable {
     return new CallAccount(null, calls.reservation(), bounds.callBytes, 0);
   }
 
+  /** Runs a call's handler, whose coprocessors a {@link CoprocessorWatch} then watches. */
+  public <T> T handle(CallAccount account, Caller caller, CallMemory.Work<T> handler)
+      throws IOException {
+    return coprocessors.watch(account, caller.user()).during(handler);
+  }
+
   public void submit(Lane lane, Runnable call) throws IOException {
     checkRunning();
     try {
@@ -210,6 +220,11 @@ public final class Dispatcher implements Closeable {
   public void dropStalled() {
     answers.dropStalled();
     calls.dropStalled();
+  }
+
+  /** Adds a thread for each call that is stuck in a coprocessor. */
+  public void relieveStuck() {
+    coprocessors.relieve();
   }
 
   private Handlers handlers(Lane lane) {

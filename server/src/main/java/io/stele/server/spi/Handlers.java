@@ -11,7 +11,7 @@ final class Handlers {
   private final int threads;
   private final int queueCalls;
 
-  /** The calls that wait for memory. Guarded by this. */
+  /** The calls that wait for memory, a scanner or a coprocessor. Guarded by this. */
   private int blocked;
 
   Handlers(String name, int threads, int queueCalls) {
@@ -28,7 +28,7 @@ final class Handlers {
     pool.allowCoreThreadTimeOut(true);
   }
 
-  /** Adds a thread for one that waits for memory, so that the calls which need none go on. */
+  /** Adds a thread for one that waits, so that the calls which need not go on. */
   synchronized void blocking() {
     int size = threads + Math.min(queueCalls, ++blocked);
     pool.setMaximumPoolSize(size);

@@ -1,17 +1,25 @@
 package io.stele.server.spi;
 
+import io.stele.hbase.region.Region;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
 import java.util.function.LongSupplier;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.hbase.CallQueueTooBigException;
 import org.apache.hadoop.hbase.HConstants;
+import org.apache.hadoop.hbase.TableName;
 import org.apache.hadoop.hbase.util.EnvironmentEdgeManager;
 import org.apache.hbase.thirdparty.com.google.common.collect.ConcurrentHashMultiset;
 import org.apache.hbase.thirdparty.com.google.common.collect.Multiset;
+import org.apache.hbase.thirdparty.com.google.common.util.concurrent.MoreExecutors;
+import org.apache.hbase.thirdparty.io.netty.util.concurrent.DefaultThreadFactory;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -63,6 +71,18 @@ public final class ScannerRegistry {
   private final Map<Long, Entry> open = new ConcurrentHashMap<>();
   private final Multiset<Owner> counts = ConcurrentHashMultiset.create();
 
+  private final Map<TableName, Executor> closers = new ConcurrentHashMap<>();
+
+  /** Its threads end when they are idle, so it needs no shutting down. */
+  private final Executor closing =
+      new ThreadPoolExecutor(
+          0,
+          Integer.MAX_VALUE,
+          1,
+          TimeUnit.SECONDS,
+          new SynchronousQueue<>(),
+          new DefaultThreadFactory("stele-scanner-close", true));
+
   public ScannerRegistry(Configuration conf) {
     lease =
         Duration.ofMillis(
@@ -75,6 +95,17 @@ public final class ScannerRegistry {
   /** Returns for how long an unused scanner keeps its view of the store. */
   public Duration lease() {
     return lease;
+  }
+
+  /**
+   * Returns where to close a table's scanners for the timer or the network. With coprocessors that
+   * runs hooks, which may hang, and so each such table has a thread for it.
+   */
+  public Executor closerOf(Region table) throws IOException {
+    return table.session().store().hosting().isHosted(table.name().getNameAsString())
+        ? closers.computeIfAbsent(
+            table.name(), name -> MoreExecutors.newSequentialExecutor(closing))
+        : MoreExecutors.directExecutor();
   }
 
   /** Returns how many scanners one user may have open. */

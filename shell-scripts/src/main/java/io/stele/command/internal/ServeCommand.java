@@ -12,6 +12,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
@@ -84,8 +85,21 @@ final class ServeCommand extends Subcommand {
   @Option(
       names = "--allow-filter",
       paramLabel = "CLASS",
-      description = "Lets clients use a filter or a comparator from $STELE_CLASSPATH.")
+      description =
+          "Lets clients use a filter or a comparator from $STELE_CLASSPATH. 'com.example.*' is a package.")
   private List<String> filters = new ArrayList<>();
+
+  @Option(
+      names = "--allow-coprocessor",
+      paramLabel = "CLASS",
+      description = "Lets tables have a coprocessor. 'com.example.*' is a package.")
+  private List<String> coprocessors = new ArrayList<>();
+
+  @Option(
+      names = "--allow-coprocessor-jar",
+      paramLabel = "PATH",
+      description = "Lets tables load allowed coprocessors from a jar, by this path.")
+  private List<String> coprocessorJars = new ArrayList<>();
 
   @Option(names = "-D", paramLabel = "KEY=VALUE", description = "Sets a configuration key.")
   private Map<String, String> settings = new HashMap<>();
@@ -154,6 +168,9 @@ final class ServeCommand extends Subcommand {
         new ServerOptions()
             .port(port)
             .insecure(insecure)
+            .processDefault(true)
+            .allowedCoprocessors(Set.copyOf(coprocessors))
+            .allowedCoprocessorJars(Set.copyOf(coprocessorJars))
             .allowedFilters(filters.stream().map(String::strip).collect(Collectors.toSet()));
     Optional.ofNullable(zooKeeperPort).ifPresent(options::zooKeeperPort);
     Optional.ofNullable(thriftPort).ifPresent(options::thriftPort);

@@ -255,7 +255,7 @@ public abstract class GatewayConnection extends ChannelInboundHandlerAdapter {
           throw new ClosedChannelException();
         }
         call.beginPart(account);
-        reply = request.answer(call);
+        reply = dispatcher.handle(account, call.caller(), () -> request.answer(call));
         body = requireNonNull(responses).encode(reply, account);
       } catch (Throwable e) {
         fail(e);

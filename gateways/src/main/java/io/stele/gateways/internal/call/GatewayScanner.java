@@ -11,6 +11,7 @@ import io.stele.server.spi.ScannerRegistry;
 import java.io.IOException;
 import java.util.List;
 import java.util.UUID;
+import java.util.concurrent.Executor;
 import java.util.concurrent.locks.ReentrantLock;
 import org.apache.hadoop.hbase.Cell;
 import org.apache.hadoop.hbase.TableName;
@@ -35,6 +36,7 @@ public abstract class GatewayScanner extends ScannerRegistry.Entry {
 
   private final ScannerRegistry registry;
   private final Region region;
+  private final Executor closer;
   private final @Nullable TableAccess access;
   private final Reservation requestRoom;
 
@@ -55,6 +57,7 @@ public abstract class GatewayScanner extends ScannerRegistry.Entry {
     super(owner(call, table), call.terms().scanners().lease().multipliedBy(LEASES));
     registry = call.terms().scanners();
     region = call.rows(table);
+    closer = registry.closerOf(region);
     access = currentAccess(call, region);
     registry.checkRoom(owner(call, table));
     // With one result at a time, each is counted against the call that reads it.
@@ -91,7 +94,7 @@ public abstract class GatewayScanner extends ScannerRegistry.Entry {
 
   /** Runs work that calls {@link #peek} and {@link #take}, if the caller still has its role. */
   public final <T> T use(GatewayCall call, CallMemory.Work<T> work) throws IOException {
-    lock.lock();
+    call.memory().lock(lock);
     try {
       beginUse();
       call.onLoss(this::afterLoss);
@@ -173,7 +176,7 @@ public abstract class GatewayScanner extends ScannerRegistry.Entry {
     // A call that has the lock comes here when it is done.
     if (lock.tryLock()) {
       try {
-        results.close();
+        closer.execute(results::close);
         forgetRest();
         lastCall = null;
       } finally {

@@ -38,31 +38,22 @@ final class TableResources {
     answerWithNames(
         request,
         response,
-        request.call().terms().admin().listTableDescriptors(),
+        request.call().terms().admin().listTableNames(),
         TableName::getNameAsString);
   }
 
   static void listInNamespace(RestRequest request, RestResponse response) throws IOException {
-    List<TableDescriptor> tables =
-        request
-            .call()
-            .terms()
-            .admin()
-            .listTableDescriptorsByNamespace(Bytes.toBytes(request.name(1)));
+    TableName[] tables = request.call().terms().admin().listTableNamesByNamespace(request.name(1));
     answerWithNames(request, response, tables, TableName::getQualifierAsString);
   }
 
   private static void answerWithNames(
       RestRequest request,
       RestResponse response,
-      List<TableDescriptor> tables,
+      TableName[] tables,
       Function<TableName, String> form)
       throws IOException {
-    List<String> names =
-        request.call().schema().known(tables).stream()
-            .map(TableDescriptor::getTableName)
-            .map(form)
-            .toList();
+    List<String> names = request.call().schema().known(tables).stream().map(form).toList();
     MediaFormat format = request.accepted(TEXT_FIRST);
     if (format == MediaFormat.TEXT) {
       response.text(lines(names));

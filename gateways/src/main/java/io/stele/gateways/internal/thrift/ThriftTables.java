@@ -71,9 +71,7 @@ final class ThriftTables {
   }
 
   private static List<TableName> tables(GatewayCall call) throws IOException {
-    return call.schema().known(call.terms().admin().listTableDescriptors()).stream()
-        .map(TableDescriptor::getTableName)
-        .toList();
+    return call.schema().known(call.terms().admin().listTableNames());
   }
 
   static ThriftValue isEnabled(GatewayCall call, Struct arguments) throws IOException {

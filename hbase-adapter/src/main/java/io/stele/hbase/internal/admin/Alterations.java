@@ -5,7 +5,9 @@ import io.stele.engine.TableSchema;
 import io.stele.hbase.internal.schema.DescriptorChecks;
 import io.stele.hbase.internal.schema.Descriptors;
 import io.stele.hbase.internal.schema.HBaseKeys;
+import io.stele.hbase.region.MasterHooks;
 import java.io.IOException;
+import org.apache.hadoop.hbase.ConcurrentTableModificationException;
 import org.apache.hadoop.hbase.DoNotRetryIOException;
 import org.apache.hadoop.hbase.HBaseIOException;
 import org.apache.hadoop.hbase.InvalidFamilyOperationException;
@@ -29,18 +31,47 @@ final class Alterations {
     this.catalog = catalog;
   }
 
-  void alter(TableName name, Change change) throws IOException {
+  private void alter(TableName name, Change change) throws IOException {
+    MasterHooks master = catalog.master();
+    TableSchema before = schemaOf(name);
+    TableDescriptor seen = Descriptors.toDescriptor(before);
+    master.modifyTable(
+        seen,
+        change.apply(seen),
+        approved -> check(before, approved),
+        approved -> commit(name, approved, master.isObserved() ? from(seen, approved) : change));
+  }
+
+  private TableSchema schemaOf(TableName name) throws IOException {
     if (TableName.isMetaTableName(name)) {
       throw new DoNotRetryIOException(name + " is derived from the catalog and cannot be changed");
     }
-    // Encrypting takes the locks that a change runs under, so the change is tried first.
-    TableSchema before = catalog.table(name).schema();
-    TableDescriptor tried = change.apply(Descriptors.toDescriptor(before));
+    return catalog.table(name).schema();
+  }
+
+  /** Observers cannot run under the catalog's locks, so what they have seen must still hold. */
+  private static Change from(TableDescriptor seen, TableDescriptor approved) {
+    return current -> {
+      if (!current.equals(seen)) {
+        throw new ConcurrentTableModificationException(
+            "Table " + seen.getTableName() + " was altered by another call meanwhile");
+      }
+      return approved;
+    };
+  }
+
+  /** Encrypting and loading classes cannot be done under those locks either. */
+  private void check(TableSchema before, TableDescriptor tried) throws IOException {
+    DescriptorChecks.checked(catalog.configuration(), tried, before);
+    catalog.checkCoprocessors(Descriptors.toDescriptor(before), tried);
+  }
+
+  private void commit(TableName name, TableDescriptor tried, Change change) throws IOException {
     if (HBaseKeys.areNeededBy(tried)) {
-      DescriptorChecks.checked(catalog.configuration(), tried, before);
       catalog.run(store -> HBaseKeys.encrypt(store, catalog.configuration()));
     }
-    catalog.run(
+    catalog.change(
+        name,
         store ->
             store
                 .schema()
@@ -53,7 +84,7 @@ final class Alterations {
                             current)));
   }
 
-  /** Stele never reopens a region, but holds a caller to HBase's limits for not doing so. */
+  /** Only regions with coprocessors reopen, and always, but HBase's limits hold for all. */
   void replace(TableDescriptor table, boolean reopenRegions) throws IOException {
     alter(
         table.getTableName(),
@@ -101,7 +132,15 @@ final class Alterations {
     if (family != null) {
       TableLookup.family(info, family);
     }
-    alter(name, table -> StoreFileTrackerSetting.with(table, family, tracker));
+    TableDescriptor seen = Descriptors.toDescriptor(schemaOf(name));
+    catalog
+        .master()
+        .setTracker(
+            name,
+            family,
+            tracker,
+            chosen ->
+                commit(name, seen, table -> StoreFileTrackerSetting.with(table, family, chosen)));
   }
 
   private static TableDescriptorBuilder having(TableDescriptor table, byte[] family)

@@ -38,12 +38,15 @@ final class Compactions {
     for (byte[] family : families) {
       checkFlushed(table, family);
     }
+    catalog.open(TableLookup.name(table));
     catalog.run(store -> store.maintenance().flush());
   }
 
   CompletableFuture<@Nullable Void> queueFlush(byte[] region, byte @Nullable [] family)
       throws IOException {
-    checkFlushed(catalog.openRegion(region).table(), family);
+    TableInfo table = catalog.openRegion(region).table();
+    checkFlushed(table, family);
+    catalog.open(TableLookup.name(table));
     return queue.flush();
   }
 
@@ -54,7 +57,9 @@ final class Compactions {
   }
 
   void flush(ServerName server) throws IOException {
-    catalog.tablesOn(server);
+    for (TableInfo table : catalog.tablesOn(server)) {
+      catalog.reopen(TableLookup.name(table));
+    }
     catalog.run(store -> store.maintenance().flush());
   }
 
@@ -82,9 +87,11 @@ final class Compactions {
       byte[] name, byte @Nullable [] family, boolean major) throws IOException {
     FoundRegion region = catalog.openRegion(name);
     String only = family == null ? null : TableLookup.family(region.table(), family);
-    return isOn(region.table())
-        ? queue.compact(region.table().schema().name(), region.tablet().id(), only, major)
-        : CompletableFuture.completedFuture(null);
+    if (!isOn(region.table())) {
+      return CompletableFuture.completedFuture(null);
+    }
+    catalog.open(region.info().getTable());
+    return queue.compact(region.table().schema().name(), region.tablet().id(), only, major);
   }
 
   void clearQueue(ServerName server) throws IOException {
@@ -105,6 +112,7 @@ final class Compactions {
     Predicate<String> families =
         family == null ? any -> true : TableLookup.family(table, family)::equals;
     if (isOn(table)) {
+      catalog.open(TableLookup.name(table));
       catalog.run(
           store -> store.maintenance().compact(table.schema().name(), tablets, families, major));
     }

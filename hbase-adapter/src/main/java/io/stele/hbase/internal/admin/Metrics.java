@@ -1,12 +1,15 @@
 package io.stele.hbase.internal.admin;
 
 import io.stele.coprocessors.support.FamilyRule;
+import io.stele.engine.Hosting;
 import io.stele.engine.Store;
 import io.stele.engine.TableInfo;
 import io.stele.engine.TabletUsage;
 import io.stele.engine.TabletUsage.FamilyUsage;
 import io.stele.hbase.internal.admin.Switches.Switch;
 import io.stele.hbase.internal.layout.ClientFeatures;
+import io.stele.hbase.internal.loading.CoprocessorClass;
+import io.stele.hbase.internal.loading.SiteList;
 import io.stele.hbase.internal.schema.Regions;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -17,6 +20,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.ToLongFunction;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.hadoop.hbase.ClusterMetrics;
 import org.apache.hadoop.hbase.ClusterMetrics.Option;
 import org.apache.hadoop.hbase.ClusterMetricsBuilder;
@@ -59,6 +63,12 @@ final class Metrics {
     }
     if (wanted.contains(Option.MASTER)) {
       cluster.setMasterName(catalog.server());
+    }
+    if (wanted.contains(Option.MASTER_COPROCESSORS)) {
+      cluster.setMasterCoprocessorNames(
+          simpleNames(
+              SiteList.parse(siteLists(), Hosting.MASTER_CLASSES).stream()
+                  .map(entry -> entry.code().name())));
     }
     if (wanted.contains(Option.SERVERS_NAME)) {
       cluster.setServerNames(List.of(catalog.server()));
@@ -116,7 +126,7 @@ final class Metrics {
     long now = EnvironmentEdgeManager.currentTime();
     return ServerMetricsBuilder.newBuilder(catalog.server())
         .setVersion(VersionInfo.getVersion())
-        .setCoprocessorNames(List.of(FamilyRule.OBSERVER))
+        .setCoprocessorNames(regionCoprocessors())
         .setRegionMetrics(regions)
         .setRequestCount(regions.stream().mapToLong(RegionMetrics::getRequestCount).sum())
         .setUsedHeapSize(megabytes(runtime.totalMemory() - runtime.freeMemory()))
@@ -125,6 +135,26 @@ final class Metrics {
         .setReportTimestamp(now)
         .setLastReportTimestamp(now)
         .build();
+  }
+
+  /** Returns those that the calls on enabled tables go through, in whichever process. */
+  private List<String> regionCoprocessors() throws IOException {
+    List<String> classes = new ArrayList<>(List.of(FamilyRule.OBSERVER));
+    SiteList.ofRegions(siteLists(), false).forEach(entry -> classes.add(entry.code().name()));
+    for (TableInfo table : catalog.tablesOn(catalog.server())) {
+      CoprocessorClass.hostedOf(TableLookup.descriptor(table))
+          .forEach(own -> classes.add(own.getClassName()));
+    }
+    return simpleNames(classes.stream());
+  }
+
+  private Map<String, String> siteLists() throws IOException {
+    return catalog.ask(store -> store.hosting().siteLists());
+  }
+
+  private static List<String> simpleNames(Stream<String> classes) {
+    return TableLookup.list(
+        classes.map(name -> name.replaceFirst(".*[.$](?=.)", "")).distinct().sorted());
   }
 
   private List<TabletUsage> usage(TableInfo table) throws IOException {

@@ -36,40 +36,72 @@ final class Namespaces {
   }
 
   NamespaceDescriptor[] list() throws IOException {
-    return all().entrySet().stream()
-        .map(entry -> describe(entry.getKey(), entry.getValue()))
+    return catalog
+        .master()
+        .listNamespaceDescriptors(
+            () ->
+                all().entrySet().stream()
+                    .map(entry -> describe(entry.getKey(), entry.getValue()))
+                    .toList())
         .toArray(NamespaceDescriptor[]::new);
   }
 
+  String[] names() throws IOException {
+    return catalog
+        .master()
+        .listNamespaces(() -> List.copyOf(all().keySet()))
+        .toArray(String[]::new);
+  }
+
   NamespaceDescriptor get(String name) throws IOException {
-    return describe(name, attributes(name));
+    return catalog.master().getNamespace(name, () -> describe(name, attributes(name)));
   }
 
-  void create(NamespaceDescriptor namespace) throws IOException {
-    String name = namespace.getName();
+  void create(NamespaceDescriptor given) throws IOException {
+    String name = given.getName();
     TableName.isLegalNamespaceName(Bytes.toBytes(name));
-    Map<String, String> attributes = configured(namespace);
-    materialize(name);
-    catalog.run(store -> store.schema().createNamespace(name, attributes));
+    NamespaceDescriptor namespace = copy(given);
+    catalog
+        .master()
+        .createNamespace(
+            namespace,
+            () -> {
+              Map<String, String> attributes = configured(namespace);
+              materialize(name);
+              catalog.run(store -> store.schema().createNamespace(name, attributes));
+            });
   }
 
-  void modify(NamespaceDescriptor namespace) throws IOException {
-    String name = namespace.getName();
-    attributes(name);
+  void modify(NamespaceDescriptor given) throws IOException {
+    String name = given.getName();
+    NamespaceDescriptor namespace = copy(given);
+    catalog
+        .master()
+        .modifyNamespace(describe(name, attributes(name)), namespace, () -> replace(namespace));
+  }
+
+  private void replace(NamespaceDescriptor namespace) throws IOException {
     Map<String, String> configuration = configured(namespace);
     changeAttributes(
-        name,
+        namespace.getName(),
         all -> {
           all.keySet().removeIf(key -> key.startsWith(CONFIGURATION));
           all.putAll(configuration);
         });
   }
 
+  /** Observers may change the descriptor that they are given. */
+  private static NamespaceDescriptor copy(NamespaceDescriptor namespace) {
+    return NamespaceDescriptor.create(namespace).build();
+  }
+
   void delete(String name) throws IOException {
     if (NamespaceDescriptor.RESERVED_NAMESPACES.contains(name)) {
       throw HBaseErrors.constraint("Namespace '" + name + "' is reserved and cannot be removed");
     }
-    catalog.run(store -> store.schema().dropNamespace(name));
+    catalog
+        .master()
+        .deleteNamespace(name, () -> catalog.run(store -> store.schema().dropNamespace(name)));
   }
 
   /** Checks that a new table may have this name, and readies its namespace. */
@@ -77,7 +109,8 @@ final class Namespaces {
     if (TableName.isMetaTableName(table)) {
       throw new TableExistsException(table);
     }
-    materialize(get(table.getNamespaceAsString()).getName());
+    attributes(table.getNamespaceAsString());
+    materialize(table.getNamespaceAsString());
   }
 
   Map<String, String> attributes(String name) throws IOException {

@@ -13,8 +13,10 @@ import io.stele.engine.View;
 import io.stele.hbase.internal.admin.TableLookup.FoundRegion;
 import io.stele.hbase.internal.schema.Regions;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Locale;
 import java.util.Set;
 import org.apache.hadoop.hbase.DoNotRetryIOException;
@@ -29,6 +31,9 @@ import org.jspecify.annotations.Nullable;
 /** Splits, merges and empties regions. */
 final class RegionOperations {
   private static final int ERASES_PER_BATCH = 1000;
+
+  /** How the names of the families start in which Phoenix keeps its local indexes. */
+  private static final String LOCAL_INDEX = "L#";
 
   private final TableLookup catalog;
   private final Switches switches;
@@ -63,7 +68,14 @@ final class RegionOperations {
     if (!info.containsRow(at)) {
       throw new DoNotRetryIOException(subject + " does not hold row " + Bytes.toStringBinary(at));
     }
-    catalog.run(store -> store.maintenance().split(region.table().schema().name(), at));
+    String table = region.table().schema().name();
+    catalog
+        .master()
+        .split(
+            info,
+            row,
+            at,
+            () -> catalog.change(info.getTable(), store -> store.maintenance().split(table, at)));
   }
 
   private byte[] middleRow(FoundRegion region) throws IOException {
@@ -84,6 +96,7 @@ final class RegionOperations {
     }
     FoundRegion first = catalog.region(names[0]);
     Set<Long> ids = new HashSet<>();
+    List<RegionInfo> parts = new ArrayList<>();
     for (byte[] name : names) {
       FoundRegion region = catalog.region(name);
       TableName table = primary(region, "merge").getTable();
@@ -92,6 +105,7 @@ final class RegionOperations {
             "Regions of " + first.info().getTable() + " and " + table + " cannot be merged");
       }
       ids.add(region.tablet().id());
+      parts.add(region.info());
     }
     checkAllowed(first, Maintenance.Task.MERGE, first.table().schema().upkeep().merge());
     if (ids.size() < names.length) {
@@ -100,7 +114,15 @@ final class RegionOperations {
     if (!first.table().enabled()) {
       throw new MergeRegionException(TableLookup.closed(first));
     }
-    catalog.run(store -> store.maintenance().merge(first.table().schema().name(), ids));
+    parts.sort(RegionInfo.COMPARATOR);
+    TableName table = first.info().getTable();
+    catalog
+        .master()
+        .merge(
+            parts,
+            () ->
+                catalog.change(
+                    table, store -> store.maintenance().merge(table.getNameAsString(), ids)));
   }
 
   /** Erases a region's rows, a batch at a time. */
@@ -118,7 +140,11 @@ final class RegionOperations {
     if (!region.table().enabled()) {
       throw new DoNotRetryRegionException(TableLookup.closed(region));
     }
-    catalog.run(store -> erase(store, region.table().schema(), region.tablet()));
+    catalog
+        .master()
+        .truncateRegion(
+            region.info(),
+            () -> catalog.run(store -> erase(store, region.table().schema(), region.tablet())));
   }
 
   /** Erases whole rows, so that neither a reader nor a crash finds a part of one. */
@@ -163,6 +189,11 @@ final class RegionOperations {
     if (!byTable || TableLookup.isMeta(region.table())) {
       throw new DoNotRetryIOException(
           failure + "table " + region.info().getTable() + " does not allow it");
+    }
+    if (region.table().schema().families().stream()
+        .anyMatch(family -> family.name().startsWith(LOCAL_INDEX))) {
+      throw new DoNotRetryIOException(
+          failure + "the rows of a local index of Phoenix hold the start of their region");
     }
   }
 

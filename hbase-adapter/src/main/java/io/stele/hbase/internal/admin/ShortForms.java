@@ -4,15 +4,12 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.stele.hbase.region.UnsupportedFeature;
 import java.io.IOException;
-import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Future;
 import java.util.regex.Pattern;
 import org.apache.hadoop.hbase.HConstants;
-import org.apache.hadoop.hbase.NamespaceDescriptor;
 import org.apache.hadoop.hbase.ServerName;
 import org.apache.hadoop.hbase.TableName;
 import org.apache.hadoop.hbase.client.Admin;
@@ -20,7 +17,6 @@ import org.apache.hadoop.hbase.client.CompactType;
 import org.apache.hadoop.hbase.client.CompactionState;
 import org.apache.hadoop.hbase.client.SnapshotDescription;
 import org.apache.hadoop.hbase.client.TableDescriptor;
-import org.apache.hadoop.hbase.util.Bytes;
 import org.apache.hadoop.hbase.util.FutureUtils;
 import org.jspecify.annotations.Nullable;
 
@@ -50,29 +46,7 @@ public interface ShortForms extends Admin {
 
   @Override
   default TableName[] listTableNames() throws IOException {
-    return names(listTableDescriptors());
-  }
-
-  @Override
-  default TableName[] listTableNames(Pattern pattern, boolean system) throws IOException {
-    return names(listTableDescriptors(pattern, system));
-  }
-
-  @Override
-  default List<TableName> listTableNamesByState(boolean enabled) throws IOException {
-    return new ArrayList<>(List.of(names(listTableDescriptorsByState(enabled))));
-  }
-
-  @Override
-  default TableName[] listTableNamesByNamespace(String namespace) throws IOException {
-    return names(listTableDescriptorsByNamespace(Bytes.toBytes(namespace)));
-  }
-
-  @Override
-  default String[] listNamespaces() throws IOException {
-    return Arrays.stream(listNamespaceDescriptors())
-        .map(NamespaceDescriptor::getName)
-        .toArray(String[]::new);
+    return listTableNames((Pattern) null, false);
   }
 
   @Override
@@ -287,8 +261,4 @@ public interface ShortForms extends Admin {
 
   @Override
   void majorCompact(TableName table, byte @Nullable [] family, CompactType type) throws IOException;
-
-  private static TableName[] names(List<TableDescriptor> tables) {
-    return tables.stream().map(TableDescriptor::getTableName).toArray(TableName[]::new);
-  }
 }

@@ -6,6 +6,7 @@ import io.stele.engine.SnapshotInfo;
 import io.stele.hbase.internal.admin.Switches.Switch;
 import io.stele.hbase.internal.layout.ClientFeatures;
 import io.stele.hbase.internal.schema.Descriptors;
+import io.stele.hbase.region.MasterHooks;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -80,15 +81,18 @@ final class Snapshots {
             TTL, Long.toString(ttl),
             MAX_FILE_SIZE, Long.toString(Math.max(0, fileSize)));
     dropExpired();
-    catalog.run(
-        store ->
-            store
-                .schema()
-                .createSnapshot(
-                    name,
-                    table.getNameAsString(),
-                    attributes,
-                    kept(ttl, switches.isOn(Switch.SNAPSHOT_CLEANUP))));
+    Duration kept = kept(ttl, switches.isOn(Switch.SNAPSHOT_CLEANUP));
+    catalog
+        .master()
+        .snapshot(
+            snapshot,
+            TableLookup.descriptor(catalog.table(table)),
+            () ->
+                catalog.run(
+                    store ->
+                        store
+                            .schema()
+                            .createSnapshot(name, table.getNameAsString(), attributes, kept)));
   }
 
   /**
@@ -129,7 +133,8 @@ final class Snapshots {
   List<SnapshotDescription> list(@Nullable Pattern names) throws IOException {
     dropExpired();
     return TableLookup.list(
-        all().filter(snapshot -> names == null || names.matcher(snapshot.getName()).matches()));
+        catalog.master().listSnapshots(all().toList()).stream()
+            .filter(snapshot -> names == null || names.matcher(snapshot.getName()).matches()));
   }
 
   /** Puts a disabled table back as it was, or creates it anew if it is gone. */
@@ -143,7 +148,14 @@ final class Snapshots {
     }
     catalog.disabledTable(snapshot.getTableName());
     checkAlive(name);
-    catalog.run(store -> store.schema().restoreSnapshot(name));
+    catalog
+        .master()
+        .restoreSnapshot(
+            snapshot,
+            Descriptors.toDescriptor(existing(name).schema()),
+            () ->
+                catalog.change(
+                    snapshot.getTableName(), store -> store.schema().restoreSnapshot(name)));
   }
 
   void cloneTo(String name, TableName table) throws IOException {
@@ -152,18 +164,44 @@ final class Snapshots {
     }
     namespaces.prepareFor(table);
     checkAlive(name);
-    catalog.run(store -> store.schema().cloneSnapshot(name, table.getNameAsString()));
+    SnapshotInfo source = existing(name);
+    catalog
+        .master()
+        .cloneSnapshot(
+            describe(source),
+            TableDescriptorBuilder.copy(table, Descriptors.toDescriptor(source.schema())),
+            () ->
+                catalog.change(
+                    table, store -> store.schema().cloneSnapshot(name, table.getNameAsString())));
   }
 
   void delete(String name) throws IOException {
     TableName.isLegalFullyQualifiedTableName(Bytes.toBytes(name));
-    catalog.run(store -> store.schema().dropSnapshot(name));
+    drop(describe(existing(name)), catalog.master());
+  }
+
+  private void drop(SnapshotDescription snapshot, MasterHooks master) throws IOException {
+    master.deleteSnapshot(
+        snapshot, () -> catalog.run(store -> store.schema().dropSnapshot(snapshot.getName())));
+  }
+
+  private SnapshotInfo existing(String name) throws IOException {
+    return stored()
+        .filter(snapshot -> snapshot.name().equals(name))
+        .findFirst()
+        .orElseThrow(
+            () -> new SnapshotDoesNotExistException("There is no snapshot '" + name + "'"));
   }
 
   void deleteAll(List<SnapshotDescription> snapshots) throws IOException {
+    deleteAll(snapshots, catalog.master());
+  }
+
+  private void deleteAll(List<SnapshotDescription> snapshots, MasterHooks master)
+      throws IOException {
     for (SnapshotDescription snapshot : snapshots) {
       try {
-        catalog.run(store -> store.schema().dropSnapshot(snapshot.getName()));
+        drop(snapshot, master);
       } catch (SnapshotDoesNotExistException expected) {
         // Another caller was first.
       }
@@ -173,7 +211,8 @@ final class Snapshots {
   /** Does what HBase's snapshot cleaner does on a timer. */
   void dropExpired() throws IOException {
     if (switches.isOn(Switch.SNAPSHOT_CLEANUP)) {
-      deleteAll(expired().toList());
+      // The engine would drop them soon, whatever an observer says.
+      deleteAll(expired().toList(), MasterHooks.NONE);
     }
   }
 

@@ -3,6 +3,7 @@ package io.stele.hbase.internal.admin;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.stele.engine.Maintenance;
+import io.stele.engine.TableInfo;
 import io.stele.engine.TabletInfo;
 import io.stele.hbase.internal.admin.Switches.Switch;
 import io.stele.hbase.internal.schema.Regions;
@@ -18,6 +19,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.hbase.ClusterMetrics;
 import org.apache.hadoop.hbase.NamespaceDescriptor;
@@ -29,6 +31,7 @@ import org.apache.hadoop.hbase.client.ColumnFamilyDescriptor;
 import org.apache.hadoop.hbase.client.CompactType;
 import org.apache.hadoop.hbase.client.CompactionState;
 import org.apache.hadoop.hbase.client.Connection;
+import org.apache.hadoop.hbase.client.MasterSwitchType;
 import org.apache.hadoop.hbase.client.RegionInfo;
 import org.apache.hadoop.hbase.client.SnapshotDescription;
 import org.apache.hadoop.hbase.client.TableDescriptor;
@@ -46,6 +49,8 @@ public final class SteleAdmin
   private final Namespaces namespaces;
   private final Switches switches;
   private final TableOperations tables;
+  private final TableListing descriptors;
+  private final TableListing tableNames;
   private final Alterations alterations;
   private final Compactions compactions;
   private final RegionOperations tablets;
@@ -59,6 +64,8 @@ public final class SteleAdmin
     namespaces = new Namespaces(catalog);
     switches = new Switches(catalog, namespaces);
     tables = new TableOperations(catalog, namespaces);
+    descriptors = new TableListing(catalog, namespaces, false);
+    tableNames = new TableListing(catalog, namespaces, true);
     alterations = new Alterations(catalog);
     compactions = new Compactions(catalog, switches, session.maintenanceQueue());
     tablets = new RegionOperations(catalog, switches);
@@ -99,29 +106,48 @@ public final class SteleAdmin
 
   @Override
   public TableDescriptor getDescriptor(TableName table) throws IOException {
-    return TableLookup.descriptor(catalog.table(table));
+    return catalog.master().describe(table, () -> TableLookup.descriptor(catalog.table(table)));
   }
 
   @Override
   public List<TableDescriptor> listTableDescriptors(@Nullable Pattern pattern, boolean system)
       throws IOException {
-    return tables.list(pattern, system);
+    return descriptors.matching(pattern, system);
   }
 
   @Override
-  public List<TableDescriptor> listTableDescriptors(List<TableName> names) throws IOException {
-    return tables.list(names);
+  public List<TableDescriptor> listTableDescriptors(List<TableName> wanted) throws IOException {
+    return descriptors.named(wanted);
   }
 
   @Override
   public List<TableDescriptor> listTableDescriptorsByState(boolean enabled) throws IOException {
-    return tables.list(table -> table.enabled() == enabled);
+    return descriptors.inState(enabled);
   }
 
   @Override
   public List<TableDescriptor> listTableDescriptorsByNamespace(byte[] namespace)
       throws IOException {
-    return tables.listIn(Bytes.toString(namespace));
+    return descriptors.inNamespace(Bytes.toString(namespace));
+  }
+
+  @Override
+  public TableName[] listTableNames(@Nullable Pattern pattern, boolean system) throws IOException {
+    return namesOf(tableNames.matching(pattern, system));
+  }
+
+  @Override
+  public List<TableName> listTableNamesByState(boolean enabled) throws IOException {
+    return TableLookup.list(Stream.of(namesOf(tableNames.inState(enabled))));
+  }
+
+  @Override
+  public TableName[] listTableNamesByNamespace(String namespace) throws IOException {
+    return namesOf(tableNames.inNamespace(namespace));
+  }
+
+  private static TableName[] namesOf(List<TableDescriptor> tables) {
+    return tables.stream().map(TableDescriptor::getTableName).toArray(TableName[]::new);
   }
 
   @Override
@@ -233,6 +259,11 @@ public final class SteleAdmin
   }
 
   @Override
+  public String[] listNamespaces() throws IOException {
+    return namespaces.names();
+  }
+
+  @Override
   public Future<Void> createNamespaceAsync(NamespaceDescriptor namespace) throws IOException {
     namespaces.create(namespace);
     return completedFuture(null);
@@ -254,7 +285,8 @@ public final class SteleAdmin
 
   @Override
   public Future<Void> flushAsync(TableName table, List<byte[]> families) throws IOException {
-    compactions.flush(catalog.enabledTable(table), families);
+    TableInfo enabled = catalog.enabledTable(table);
+    catalog.master().flushTable(table, () -> compactions.flush(enabled, families));
     return completedFuture(null);
   }
 
@@ -433,7 +465,7 @@ public final class SteleAdmin
   @Override
   public ClusterMetrics getClusterMetrics(EnumSet<ClusterMetrics.Option> options)
       throws IOException {
-    return metrics.cluster(options);
+    return catalog.master().clusterMetrics(() -> metrics.cluster(options));
   }
 
   @Override
@@ -462,7 +494,9 @@ public final class SteleAdmin
 
   @Override
   public boolean splitSwitch(boolean on, boolean synchronous) throws IOException {
-    return switches.set(Maintenance.Task.SPLIT, on);
+    return catalog
+        .master()
+        .setSwitch(MasterSwitchType.SPLIT, on, () -> switches.set(Maintenance.Task.SPLIT, on));
   }
 
   @Override
@@ -472,7 +506,9 @@ public final class SteleAdmin
 
   @Override
   public boolean mergeSwitch(boolean on, boolean synchronous) throws IOException {
-    return switches.set(Maintenance.Task.MERGE, on);
+    return catalog
+        .master()
+        .setSwitch(MasterSwitchType.MERGE, on, () -> switches.set(Maintenance.Task.MERGE, on));
   }
 
   @Override
@@ -492,7 +528,7 @@ public final class SteleAdmin
 
   @Override
   public boolean balancerSwitch(boolean on, boolean synchronous) throws IOException {
-    return switches.set(Switch.BALANCER, on);
+    return catalog.master().setBalancer(on, () -> switches.set(Switch.BALANCER, on));
   }
 
   @Override

@@ -9,6 +9,9 @@ import io.stele.hbase.internal.schema.Descriptors;
 import io.stele.hbase.internal.schema.HBaseErrors;
 import io.stele.hbase.internal.schema.MetaTable;
 import io.stele.hbase.internal.schema.Regions;
+import io.stele.hbase.region.MasterHooks;
+import io.stele.hbase.region.NamedCoprocessors;
+import io.stele.hbase.region.ServedCall;
 import io.stele.hbase.region.Session;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -31,6 +34,9 @@ import org.apache.hadoop.hbase.client.RegionReplicaUtil;
 import org.apache.hadoop.hbase.client.TableDescriptor;
 import org.apache.hadoop.hbase.regionserver.NoSuchColumnFamilyException;
 import org.apache.hadoop.hbase.util.Bytes;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The store's tables and regions by HBase's names, {@code hbase:meta} among them. */
 final class TableLookup {
@@ -50,6 +56,8 @@ final class TableLookup {
   interface Command {
     void run(Store store) throws IOException;
   }
+
+  private static final Logger LOG = LoggerFactory.getLogger(TableLookup.class);
 
   private final Session session;
 
@@ -80,6 +88,47 @@ final class TableLookup {
           command.run(store);
           return store;
         });
+  }
+
+  /** Changes a table, after which its coprocessors' regions open or close at once. */
+  void change(TableName name, Command command) throws IOException {
+    run(command);
+    reopen(name);
+  }
+
+  /** A table that does not open here is left to its next call, or to the process that hosts it. */
+  void reopen(TableName name) {
+    try {
+      if (find(name).filter(TableInfo::enabled).isPresent() && isHosted(name)) {
+        open(name);
+      } else if (session.startedHost().isPresent()) {
+        session.startedHost().get().refresh(name);
+      }
+    } catch (IOException e) {
+      LOG.warn("The coprocessors of table {} have not started here: {}", name, e.toString());
+    }
+  }
+
+  /** Makes sure that a table's coprocessors, if it has any, run in this process. */
+  void open(TableName name) throws IOException {
+    if (isHosted(name)) {
+      ServedCall.admit(name.getNameAsString());
+      run(store -> session.host().refresh(name));
+    }
+  }
+
+  private boolean isHosted(TableName name) throws IOException {
+    return ask(store -> store.hosting().isHosted(name.getNameAsString()));
+  }
+
+  MasterHooks master() throws IOException {
+    return session.master();
+  }
+
+  /** Throws unless this process can run the coprocessors that a descriptor adds. */
+  void checkCoprocessors(@Nullable TableDescriptor before, TableDescriptor table)
+      throws IOException {
+    NamedCoprocessors.check(session, before, table);
   }
 
   /** Returns the tables that HBase can name, in its order. */

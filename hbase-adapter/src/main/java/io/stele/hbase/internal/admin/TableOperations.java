@@ -9,6 +9,8 @@ import io.stele.hbase.internal.schema.DescriptorChecks;
 import io.stele.hbase.internal.schema.HBaseErrors;
 import io.stele.hbase.internal.schema.HBaseKeys;
 import io.stele.hbase.internal.schema.Regions;
+import io.stele.hbase.region.MasterHooks;
+import io.stele.hbase.region.MasterHooks.TableChange;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -16,8 +18,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.function.Predicate;
-import java.util.regex.Pattern;
+import org.apache.hadoop.hbase.TableExistsException;
 import org.apache.hadoop.hbase.TableName;
 import org.apache.hadoop.hbase.TableNotDisabledException;
 import org.apache.hadoop.hbase.TableNotEnabledException;
@@ -27,7 +28,7 @@ import org.apache.hadoop.hbase.client.TableDescriptorBuilder;
 import org.apache.hadoop.hbase.util.Bytes;
 import org.jspecify.annotations.Nullable;
 
-/** Lists, creates, enables, disables and removes tables. */
+/** Creates, enables, disables and removes tables. */
 final class TableOperations {
   private final TableLookup catalog;
   private final Namespaces namespaces;
@@ -35,41 +36,6 @@ final class TableOperations {
   TableOperations(TableLookup catalog, Namespaces namespaces) {
     this.catalog = catalog;
     this.namespaces = namespaces;
-  }
-
-  List<TableDescriptor> list(Predicate<TableInfo> filter) throws IOException {
-    return TableLookup.list(catalog.tables().stream().filter(filter).map(TableLookup::descriptor));
-  }
-
-  List<TableDescriptor> list(@Nullable Pattern pattern, boolean system) throws IOException {
-    return list(
-        table -> {
-          TableName name = TableLookup.name(table);
-          return (system || !name.isSystemTable()) && (pattern == null || matches(pattern, name));
-        });
-  }
-
-  /** Returns those of the named tables that exist. No names stand for all user tables. */
-  List<TableDescriptor> list(@Nullable List<TableName> names) throws IOException {
-    if (names == null || names.isEmpty()) {
-      return list(null, false);
-    }
-    List<TableDescriptor> found = new ArrayList<>();
-    for (TableName name : names) {
-      catalog.find(name).map(TableLookup::descriptor).ifPresent(found::add);
-    }
-    return found;
-  }
-
-  List<TableDescriptor> listIn(String namespace) throws IOException {
-    String name = namespaces.get(namespace).getName();
-    return list(table -> table.schema().namespace().equals(name));
-  }
-
-  /** A table of the default namespace answers to its name with that prefix, too. */
-  private static boolean matches(Pattern pattern, TableName name) {
-    return pattern.matcher(name.getNameAsString()).matches()
-        || pattern.matcher(TableLookup.qualified(name)).matches();
   }
 
   List<RegionInfo> regions(TableName name) throws IOException {
@@ -115,41 +81,80 @@ final class TableOperations {
         keepSplits ? splitRows(table) : List.of());
   }
 
-  private void create(TableDescriptor table, TableSchema base, List<byte[]> splitRows)
+  private void create(TableDescriptor asked, TableSchema base, List<byte[]> splitRows)
       throws IOException {
-    namespaces.prepareFor(table.getTableName());
+    MasterHooks master = catalog.master();
+    TableDescriptor table = master.adjustNewTable(asked);
+    TableName name = table.getTableName();
+    namespaces.prepareFor(name);
     TableDescriptor tracked = StoreFileTrackerSetting.withDefault(catalog.configuration(), table);
-    TableSchema schema = DescriptorChecks.checked(catalog.configuration(), tracked, base);
-    if (HBaseKeys.areNeededBy(table) && catalog.find(table.getTableName()).isEmpty()) {
-      catalog.run(store -> HBaseKeys.encrypt(store, catalog.configuration()));
-    }
-    catalog.run(store -> store.schema().createTable(schema, splitRows));
+    TableSchema schema =
+        DescriptorChecks.checked(
+            catalog.configuration(), tracked, base.withName(name.getNameAsString()));
+    catalog.checkCoprocessors(null, table);
+    master.createTable(
+        table,
+        splitRows,
+        () -> {
+          if (catalog.find(name).isPresent()) {
+            throw new TableExistsException(name);
+          }
+        },
+        () -> {
+          if (HBaseKeys.areNeededBy(table)) {
+            catalog.run(store -> HBaseKeys.encrypt(store, catalog.configuration()));
+          }
+          catalog.change(name, store -> store.schema().createTable(schema, splitRows));
+        });
   }
 
   void enable(TableName name) throws IOException {
-    if (TableName.isMetaTableName(name)
-        || !catalog.ask(store -> store.schema().setEnabled(name.getNameAsString(), true))) {
-      throw new TableNotDisabledException(name);
-    }
+    change(
+        TableChange.ENABLE,
+        name,
+        () -> catalog.disabledTable(name),
+        store -> {
+          if (!store.schema().setEnabled(name.getNameAsString(), true)) {
+            throw new TableNotDisabledException(name);
+          }
+        });
   }
 
   void disable(TableName name) throws IOException {
     if (TableName.isMetaTableName(name)) {
       throw HBaseErrors.constraint(name + " cannot be disabled");
     }
-    if (!catalog.ask(store -> store.schema().setEnabled(name.getNameAsString(), false))) {
-      throw new TableNotEnabledException(name);
-    }
+    change(
+        TableChange.DISABLE,
+        name,
+        () -> catalog.enabledTable(name),
+        store -> {
+          if (!store.schema().setEnabled(name.getNameAsString(), false)) {
+            throw new TableNotEnabledException(name);
+          }
+        });
   }
 
   void truncate(TableName name, boolean keepSplits) throws IOException {
-    catalog.disabledTable(name);
-    catalog.run(store -> store.schema().truncateTable(name.getNameAsString(), keepSplits));
+    change(
+        TableChange.TRUNCATE,
+        name,
+        () -> catalog.disabledTable(name),
+        store -> store.schema().truncateTable(name.getNameAsString(), keepSplits));
   }
 
   void delete(TableName name) throws IOException {
-    catalog.disabledTable(name);
-    catalog.run(store -> store.schema().dropTable(name.getNameAsString()));
+    change(
+        TableChange.DELETE,
+        name,
+        () -> catalog.disabledTable(name),
+        store -> store.schema().dropTable(name.getNameAsString()));
+  }
+
+  private void change(
+      TableChange kind, TableName name, MasterHooks.Step check, TableLookup.Command command)
+      throws IOException {
+    catalog.master().changeTable(kind, name, check, () -> catalog.change(name, command));
   }
 
   private static List<byte[]> splitRows(TableInfo table) {

@@ -5,6 +5,7 @@ import io.stele.engine.support.CallMemory;
 import io.stele.hbase.internal.layout.TableHandle;
 import io.stele.hbase.internal.schema.HBaseErrors;
 import io.stele.hbase.region.HostShare;
+import io.stele.hbase.region.ServedCall;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
@@ -18,7 +19,15 @@ import org.jspecify.annotations.Nullable;
 
 /** The client's call that a thread is running through coprocessors. */
 final class HostedCall {
-  private static final ThreadLocal<@Nullable TableHandle> CLIENT = new ThreadLocal<>();
+  /**
+   * Who calls.
+   *
+   * @param table null in a call of the master
+   * @param user null for the process's own
+   */
+  private record Client(@Nullable TableHandle table, @Nullable String user) {}
+
+  private static final ThreadLocal<@Nullable Client> CLIENT = new ThreadLocal<>();
 
   private HostedCall() {}
 
@@ -27,7 +36,18 @@ final class HostedCall {
    * wait for room, and so run its hooks twice, and would count all that a hook reads and drops.
    */
   static <T> T run(Path store, TableHandle client, CallMemory.Work<T> work) throws IOException {
-    TableHandle outer = CLIENT.get();
+    ServedCall.admit(client.name().getNameAsString());
+    return run(store, new Client(client, client.user()), work);
+  }
+
+  /** Runs hooks of the master for a user, or with null for the process. */
+  static <T> T runAs(Path store, @Nullable String user, CallMemory.Work<T> work)
+      throws IOException {
+    return run(store, new Client(null, user), work);
+  }
+
+  private static <T> T run(Path store, Client client, CallMemory.Work<T> work) throws IOException {
+    Client outer = CLIENT.get();
     CLIENT.set(client);
     try {
       return CallMemory.uncounted(() -> HostShare.inside(store, work));
@@ -37,8 +57,8 @@ final class HostedCall {
       throw Objects.requireNonNull(e.getCause());
     } catch (RuntimeException | Error e) {
       throw new DoNotRetryIOException(
-          "A call on table %s failed in its coprocessors or its filter: %s"
-              .formatted(client.name(), e),
+          "A call on %s failed in its coprocessors or its filter: %s"
+              .formatted(client.table == null ? "the master" : "table " + client.table.name(), e),
           e);
     } finally {
       CLIENT.set(outer);
@@ -55,15 +75,15 @@ final class HostedCall {
 
   /** Throws if the client may only read, so that its scan cannot make a coprocessor write. */
   static void requireWriter() throws IOException {
-    TableHandle client = CLIENT.get();
-    if (client != null) {
-      require(client, Role.WRITER);
+    Client client = CLIENT.get();
+    if (client != null && client.table != null) {
+      require(client.table, Role.WRITER);
     }
   }
 
   /** Returns who has made the call: the user who logged in, or else the process's own. */
   static Optional<User> user() {
-    TableHandle client = CLIENT.get();
+    Client client = CLIENT.get();
     if (client == null) {
       return Optional.empty();
     }

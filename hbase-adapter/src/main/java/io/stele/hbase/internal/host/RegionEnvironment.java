@@ -1,37 +1,43 @@
 package io.stele.hbase.internal.host;
 
+import io.stele.hbase.internal.loading.CoprocessorKind;
 import java.io.IOException;
-import java.io.UncheckedIOException;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentMap;
-import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.hbase.RawCellBuilder;
 import org.apache.hadoop.hbase.RawCellBuilderFactory;
-import org.apache.hadoop.hbase.ServerName;
-import org.apache.hadoop.hbase.client.Connection;
 import org.apache.hadoop.hbase.client.RegionInfo;
-import org.apache.hadoop.hbase.coprocessor.BaseEnvironment;
 import org.apache.hadoop.hbase.coprocessor.MetricsCoprocessor;
 import org.apache.hadoop.hbase.coprocessor.RegionCoprocessor;
 import org.apache.hadoop.hbase.coprocessor.RegionCoprocessorEnvironment;
+import org.apache.hadoop.hbase.coprocessor.RegionObserver;
 import org.apache.hadoop.hbase.metrics.MetricRegistry;
 import org.apache.hadoop.hbase.regionserver.OnlineRegions;
 import org.apache.hadoop.hbase.regionserver.Region;
-import org.jspecify.annotations.Nullable;
 
 /** What one coprocessor of one region sees. */
-final class RegionEnvironment extends BaseEnvironment<RegionCoprocessor>
+final class RegionEnvironment extends HostEnvironment<RegionCoprocessor>
     implements RegionCoprocessorEnvironment {
-  private final StoreHost host;
   private final HostedRegion region;
-
-  /** Made when first asked for, since that starts Hadoop's metrics. Guarded by this. */
-  private @Nullable MetricRegistry metrics;
 
   RegionEnvironment(
       RegionCoprocessor instance, CoprocessorSpec spec, int sequence, HostedRegion region) {
-    super(instance, spec.priority(), sequence, spec.configuration(region.configuration()));
-    this.host = region.table.host;
+    super(
+        instance,
+        spec.priority(),
+        sequence,
+        spec.configuration(region.configuration()),
+        region.table.host);
     this.region = region;
+  }
+
+  @Override
+  void checkStarted() throws IOException {
+    Optional<RegionObserver> observer = getInstance().getRegionObserver();
+    if (observer.isPresent()) {
+      CoprocessorKind.REGION.checkObserver(
+          getInstance().getClass(), observer.get().getClass(), host.configuration());
+    }
   }
 
   @Override
@@ -55,45 +61,12 @@ final class RegionEnvironment extends BaseEnvironment<RegionCoprocessor>
   }
 
   @Override
-  public ServerName getServerName() {
-    return host.serverName();
-  }
-
-  @Override
-  public Connection getConnection() {
-    try {
-      return host.connection();
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
-  }
-
-  @Override
-  public Connection createConnection(Configuration conf) throws IOException {
-    return host.createConnection(conf);
-  }
-
-  @Override
-  public synchronized MetricRegistry getMetricRegistryForRegionServer() {
-    if (metrics == null) {
-      metrics =
-          MetricsCoprocessor.createRegistryForRegionCoprocessor(getInstance().getClass().getName());
-    }
-    return metrics;
+  public MetricRegistry getMetricRegistryForRegionServer() {
+    return metrics(MetricsCoprocessor::createRegistryForRegionCoprocessor);
   }
 
   @Override
   public RawCellBuilder getCellBuilder() {
     return RawCellBuilderFactory.create();
-  }
-
-  @Override
-  public void shutdown() {
-    super.shutdown();
-    synchronized (this) {
-      if (metrics != null) {
-        MetricsCoprocessor.removeRegistry(metrics);
-      }
-    }
   }
 }

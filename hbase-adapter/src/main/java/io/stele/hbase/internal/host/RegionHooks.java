@@ -1,20 +1,17 @@
 package io.stele.hbase.internal.host;
 
+import io.stele.hbase.internal.loading.CoprocessorKind;
 import io.stele.hbase.internal.table.RelocatingLoader;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.List;
-import org.apache.hadoop.hbase.DoNotRetryIOException;
 import org.apache.hadoop.hbase.coprocessor.EndpointObserver;
 import org.apache.hadoop.hbase.coprocessor.RegionCoprocessor;
 import org.apache.hadoop.hbase.coprocessor.RegionCoprocessorEnvironment;
 import org.apache.hadoop.hbase.coprocessor.RegionObserver;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** The started coprocessors of one region. */
 final class RegionHooks {
-  private static final Logger LOG = LoggerFactory.getLogger(RegionHooks.class);
+  private static final String SKIP_REPEATS = "hbase.skip.load.duplicate.table.coprocessor";
 
   /** Those of a region whose coprocessors are still starting. */
   static final RegionHooks NONE = new RegionHooks(List.of());
@@ -48,37 +45,30 @@ final class RegionHooks {
 
   /** Starts all of a region's coprocessors, or none. */
   static RegionHooks start(HostedRegion region, List<CoprocessorSpec> specs) throws IOException {
-    List<RegionEnvironment> started = new ArrayList<>();
-    boolean done = false;
+    StoreHost host = region.table.host;
+    boolean skipsRepeats = region.configuration().getBoolean(SKIP_REPEATS, false);
+    List<RegionEnvironment> started =
+        HostEnvironment.startAll(
+            specs.stream().filter(spec -> !(skipsRepeats && spec.repeatsSite(specs))).toList(),
+            (spec, sequence) ->
+                new RegionEnvironment(
+                    instantiate(host.load(spec, CoprocessorKind.REGION)), spec, sequence, region));
     try {
-      for (CoprocessorSpec spec : specs) {
-        try {
-          RegionEnvironment environment =
-              new RegionEnvironment(instantiate(spec, region), spec, started.size() + 1, region);
-          environment.startup();
-          started.add(environment);
-        } catch (ReflectiveOperationException | RuntimeException | Error e) {
-          throw ObserverChain.failure(spec.className(), e);
-        }
-      }
-      RegionHooks hooks = new RegionHooks(List.copyOf(started));
-      done = true;
-      return hooks;
-    } finally {
-      if (!done) {
-        stop(started);
-      }
+      return new RegionHooks(started);
+    } catch (RuntimeException | Error e) {
+      HostEnvironment.stopAll(started);
+      throw ObserverChain.failure("of " + region, e);
     }
   }
 
-  private static RegionCoprocessor instantiate(CoprocessorSpec spec, HostedRegion region)
-      throws IOException, ReflectiveOperationException {
-    Class<?> type = spec.load(spec.configuration(region.configuration()));
-    if (!RegionCoprocessor.class.isAssignableFrom(type)) {
-      throw new DoNotRetryIOException(
-          spec.className() + " does not implement " + RegionCoprocessor.class.getName());
-    }
-    return type.asSubclass(RegionCoprocessor.class).getDeclaredConstructor().newInstance();
+  @SuppressWarnings("deprecation") // HBase 2 still takes the endpoints of HBase 1.
+  private static RegionCoprocessor instantiate(Class<?> type) throws ReflectiveOperationException {
+    Object instance = type.getDeclaredConstructor().newInstance();
+    return instance instanceof RegionCoprocessor coprocessor
+        ? coprocessor
+        : new org.apache.hadoop.hbase.coprocessor.CoprocessorServiceBackwardCompatiblity
+            .RegionCoprocessorService(
+            (org.apache.hadoop.hbase.coprocessor.CoprocessorService) instance);
   }
 
   byte[] callEndpoint(HostedRegion region, String service, String method, byte[] request)
@@ -87,16 +77,6 @@ final class RegionHooks {
   }
 
   void stop() {
-    stop(environments);
-  }
-
-  private static void stop(List<RegionEnvironment> environments) {
-    for (RegionEnvironment environment : environments) {
-      try {
-        environment.shutdown();
-      } catch (RuntimeException | Error e) {
-        LOG.warn("Coprocessor {} failed to stop", environment.getInstance().getClass(), e);
-      }
-    }
+    HostEnvironment.stopAll(environments);
   }
 }

@@ -1,20 +1,31 @@
 package io.stele.hbase.internal.host;
 
 import io.stele.engine.Store;
+import io.stele.hbase.internal.layout.Daemons;
 import io.stele.hbase.internal.layout.Deadline;
 import io.stele.hbase.internal.layout.TableHandle;
+import io.stele.hbase.internal.loading.CoprocessorKind;
 import io.stele.hbase.region.CoprocessorHost;
 import io.stele.hbase.region.HostShare;
+import io.stele.hbase.region.MasterHooks;
 import io.stele.hbase.region.RowOperations;
+import io.stele.hbase.region.ServedCall;
 import io.stele.hbase.region.Session;
+import java.io.Closeable;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.hbase.DoNotRetryIOException;
+import org.apache.hadoop.hbase.HBaseConfiguration;
 import org.apache.hadoop.hbase.HConstants;
 import org.apache.hadoop.hbase.ServerName;
 import org.apache.hadoop.hbase.SharedConnection;
@@ -25,6 +36,8 @@ import org.apache.hadoop.hbase.codec.KeyValueCodecWithTags;
 import org.apache.hadoop.hbase.regionserver.OnlineRegions;
 import org.apache.hadoop.hbase.regionserver.Region;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * What a region server is to coprocessors, for one store in this JVM.
@@ -42,6 +55,8 @@ import org.jspecify.annotations.Nullable;
  * <p>Hooks run on the caller's thread, and may call any table through their own connections.
  */
 public final class StoreHost implements CoprocessorHost, OnlineRegions {
+  private static final Logger LOG = LoggerFactory.getLogger(StoreHost.class);
+
   private final Store store;
   private final Configuration configuration;
 
@@ -50,6 +65,7 @@ public final class StoreHost implements CoprocessorHost, OnlineRegions {
 
   private final ServerName serverName;
   private final HostedOperations rows = new HostedOperations(this);
+  private final MasterHost master = new MasterHost(this);
   private final Map<TableName, HostedTable> tables = new ConcurrentHashMap<>();
   private final Map<String, ConcurrentMap<String, Object>> sharedData = new ConcurrentHashMap<>();
 
@@ -61,7 +77,9 @@ public final class StoreHost implements CoprocessorHost, OnlineRegions {
   /** {@link CoprocessorHost#start} calls it. */
   public StoreHost(Store store, Configuration given) {
     this.store = store;
-    configuration = new Configuration(given);
+    // Coprocessors count on HBase's defaults, which an application need not have loaded.
+    configuration = HBaseConfiguration.create(given);
+    configuration.setClassLoader(given.getClassLoader());
     configuration.set("hbase.client.connection.impl", "io.stele.hbase.SteleConnection");
     configuration.set("hbase.client.async.connection.impl", "io.stele.hbase.SteleAsyncConnection");
     configuration.set("hbase.client.registry.impl", "io.stele.hbase.SteleRegistry");
@@ -79,9 +97,29 @@ public final class StoreHost implements CoprocessorHost, OnlineRegions {
 
   @Override
   public void refresh(TableName name) throws IOException {
-    if (tables.containsKey(name) || store.hosting().isHosted(name.getNameAsString())) {
-      table(name).refresh();
-    }
+    HostShare.inside(
+        store.directory(),
+        () -> {
+          HostedTable known = tables.get(name);
+          if (store.hosting().isHosted(name.getNameAsString())) {
+            table(name).refresh();
+          } else if (known != null) {
+            known.close();
+          }
+          return name;
+        });
+  }
+
+  @Override
+  public MasterHooks master() throws IOException {
+    ServedCall.admit("the master");
+    return new ObservedMaster(this, master.observers(), ServedCall.user());
+  }
+
+  /** Loads a coprocessor's class, if all of the store's sessions in this JVM allow it. */
+  Class<?> load(CoprocessorSpec spec, CoprocessorKind kind) throws IOException {
+    HostShare.of(store.directory()).checkConsent(spec.code(), spec.inDescriptor());
+    return spec.code().load(kind, configuration, spec.properties());
   }
 
   HostedTable table(TableName name) {
@@ -118,6 +156,11 @@ public final class StoreHost implements CoprocessorHost, OnlineRegions {
 
   Duration time(String key, long defaultMillis) {
     return Duration.ofMillis(configuration.getLong(key, defaultMillis));
+  }
+
+  /** Returns for how long a coprocessor may take to stop, before it is left behind. */
+  Duration closeWait() {
+    return time("hbase.regionserver.close.wait.time.ms", 60_000);
   }
 
   ServerName serverName() {
@@ -166,12 +209,33 @@ public final class StoreHost implements CoprocessorHost, OnlineRegions {
     return tables.values().stream().flatMap(table -> table.openRegions().stream()).toList();
   }
 
+  /** Closes parts side by side, so that those which hang hold up no other, and cost one wait. */
+  private static void closeAll(Stream<Closeable> parts, Duration wait) {
+    CompletableFuture<?>[] closes =
+        parts
+            .map(part -> CompletableFuture.runAsync(() -> close(part), Daemons.POOL))
+            .toArray(CompletableFuture<?>[]::new);
+    try {
+      CompletableFuture.allOf(closes).orTimeout(wait.toMillis(), TimeUnit.MILLISECONDS).join();
+    } catch (CompletionException e) {
+      LOG.warn("Coprocessors have not stopped, and are left behind", e);
+    }
+  }
+
+  private static void close(Closeable part) {
+    try {
+      part.close();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
   @Override
   public void close() throws IOException {
+    // The master's coprocessors may still use tables as they stop.
+    closeAll(Stream.of(master::close), closeWait());
     closed = true;
-    for (HostedTable table : tables.values()) {
-      table.close();
-    }
+    closeAll(tables.values().stream().map(table -> table::close), closeWait().multipliedBy(3));
     synchronized (this) {
       if (connection != null) {
         connection.close();

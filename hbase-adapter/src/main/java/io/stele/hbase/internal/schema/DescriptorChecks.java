@@ -70,6 +70,14 @@ public final class DescriptorChecks {
     sane(replicas >= 1, "REGION_REPLICATION must be at least 1.");
   }
 
+  private void checkOfFamily(Map.Entry<?, ?> setting) throws IOException {
+    if (setting.getKey().toString().matches("(?i)\\s*coprocessor\\$\\d+\\s*")) {
+      throw refused(
+          "the coprocessor '" + setting.getValue() + "'", "is a family's. Set it on the table");
+    }
+    checkHonoured(setting);
+  }
+
   private void checkFamily(ColumnFamilyDescriptor family) throws IOException {
     if (!Arrays.equals(family.getName(), Bytes.toBytes(family.getNameAsString()))) {
       throw refused("the family name " + Bytes.toStringBinary(family.getName()), "is not UTF-8");
@@ -82,11 +90,11 @@ public final class DescriptorChecks {
               key + " '" + entry.getValue() + "'", "is not AES, the only cipher there is");
         }
       } else {
-        checkHonoured(entry);
+        checkOfFamily(entry);
       }
     }
     for (Map.Entry<String, String> entry : family.getConfiguration().entrySet()) {
-      checkHonoured(entry);
+      checkOfFamily(entry);
     }
     String of = " of column family " + family.getNameAsString();
     for (String key :

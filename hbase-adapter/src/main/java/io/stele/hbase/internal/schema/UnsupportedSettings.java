@@ -9,6 +9,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.permission.FsPermission;
 import org.apache.hadoop.hbase.DoNotRetryIOException;
@@ -24,12 +25,14 @@ public final class UnsupportedSettings {
   private static final String BUILT_IN =
       Hosting.BUILT_IN.stream().map(Pattern::quote).collect(Collectors.joining("|", "(?:", ")"));
 
+  /** A list of {@code class|priority}. */
+  private static final String BUILT_IN_LIST = "(?:[\\s,]|" + BUILT_IN + "(?:\\s*\\|[^,]*)?)*+";
+
   private static final List<SettingRule> RULES =
       List.of(
           new SettingRule(
               "hbase\\.coprocessor\\.(regionserver|wal)\\.classes",
-              // A list of class|priority.
-              "(?:[\\s,]|" + BUILT_IN + "(?:\\s*\\|[^,]*)?)*+",
+              BUILT_IN_LIST,
               "Stele runs only the coprocessors of regions and of the master. Remove the key, if"
                   + " the data is safe without these."),
           new SettingRule(
@@ -52,6 +55,19 @@ public final class UnsupportedSettings {
               "Stele takes no snapshot before it drops or truncates. Remove the key, and schedule"
                   + " snapshots with 'stele setsnapshots'."));
 
+  /** What only a site can say. */
+  private static final List<SettingRule> SITE_ONLY =
+      List.of(
+          new SettingRule(
+              "hbase\\.coprocessor\\.(region|user\\.region|master)\\.classes",
+              BUILT_IN_LIST,
+              "Stele reads that key only from the site's configuration. Remove it, and name a"
+                  + " table's own with setCoprocessor."),
+          new SettingRule(
+              "hbase\\.coprocessor\\.(user\\.)?enabled",
+              "true",
+              "Stele reads that key only from the site's configuration. Remove it."));
+
   private UnsupportedSettings() {}
 
   /** Checks a site's configuration. */
@@ -61,7 +77,7 @@ public final class UnsupportedSettings {
 
   /** Checks a value of a table, a family or a namespace. */
   public static void check(Map.Entry<?, ?> setting) throws IOException {
-    for (SettingRule rule : RULES) {
+    for (SettingRule rule : Stream.concat(RULES.stream(), SITE_ONLY.stream()).toList()) {
       rule.check(setting.getKey().toString().strip(), setting.getValue().toString());
     }
   }

@@ -10,8 +10,11 @@ import io.stele.server.spi.ScannerRegistry.Owner;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.hbase.HConstants;
 import org.apache.hadoop.hbase.TableName;
@@ -43,10 +46,12 @@ final class Scanners {
   /** Starts where a client's id from before a restart cannot be. */
   private final AtomicLong ids = new AtomicLong(System.currentTimeMillis() << 20);
 
-  /** Its monitor guards its fields. */
+  /** Its lock guards its fields. */
   private final class OpenScanner extends ScannerRegistry.Entry {
+    final Lock lock = new ReentrantLock();
     final RegionSpecifier region;
     final ServedScanner scan;
+    final Executor closer;
     final boolean cursors;
     final Reservation requestRoom;
 
@@ -59,12 +64,14 @@ final class Scanners {
         Owner owner,
         RegionSpecifier region,
         ServedScanner scan,
+        Executor closer,
         boolean cursors,
         Reservation requestRoom,
         Reservation cellRoom) {
       super(owner, lease);
       this.region = region;
       this.scan = scan;
+      this.closer = closer;
       this.cursors = cursors;
       this.requestRoom = requestRoom;
       this.cellRoom = cellRoom;
@@ -73,7 +80,7 @@ final class Scanners {
     /** The client opens another where it stands. */
     @Override
     public void drop() {
-      close(this);
+      close(this, closer);
       cellRoom.close();
     }
   }
@@ -109,7 +116,8 @@ final class Scanners {
       throw new UnknownScannerException(
           "Scanner " + request.getScannerId() + " is closed, or its lease has ended");
     }
-    synchronized (scanner) {
+    call.memory().lock(scanner.lock);
+    try {
       if (request.hasNextCallSeq() && request.getNextCallSeq() != scanner.nextCall++) {
         scanner.nextCall--;
         throw new OutOfOrderScannerNextException(
@@ -136,9 +144,11 @@ final class Scanners {
       } finally {
         scanner.endUse();
         if (!goesOn) {
-          close(scanner);
+          close(scanner, Runnable::run);
         }
       }
+    } finally {
+      scanner.lock.unlock();
     }
   }
 
@@ -160,6 +170,7 @@ final class Scanners {
     }
     long bytes =
         scan.getMaxResultSize() > 0 ? Math.min(mostBytes, scan.getMaxResultSize()) : mostBytes;
+    Executor closer = registry.closerOf(region.region());
     Reservation requestRoom = dispatcher.keepOpen(requestBytes);
     ServedScanner opened;
     try {
@@ -174,6 +185,7 @@ final class Scanners {
             owner,
             request.getRegion(),
             opened,
+            closer,
             scan.isNeedCursorResult(),
             requestRoom,
             call.memory().reservation());
@@ -263,9 +275,9 @@ final class Scanners {
     return HBaseProtos.NameInt64Pair.newBuilder().setName(name).setValue(value).build();
   }
 
-  private void close(OpenScanner scanner) {
+  private void close(OpenScanner scanner, Executor closer) {
     registry.remove(scanner);
-    scanner.scan.close();
     scanner.requestRoom.close();
+    closer.execute(scanner.scan::close);
   }
 }

@@ -64,6 +64,7 @@ import org.apache.hadoop.hbase.shaded.protobuf.generated.MasterProtos.TruncateTa
 import org.apache.hadoop.hbase.shaded.protobuf.generated.MasterProtos.TruncateTableResponse;
 import org.apache.hadoop.hbase.util.Bytes;
 import org.apache.hbase.thirdparty.com.google.protobuf.ByteString;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The master's calls about tables. Those of {@link Admin} that return a future have done their work
@@ -95,11 +96,11 @@ record TableCalls(Admin admin) {
             GetTableNamesResponse.newBuilder()
                 .addAllTableNames(
                     names(
-                        matching(
-                            call,
-                            request.getRegex(),
-                            request.getIncludeSysTables(),
-                            request.getNamespace())))
+                        call,
+                        request.getNamespace().isEmpty()
+                            ? admin.listTableNames(
+                                pattern(request.getRegex()), request.getIncludeSysTables())
+                            : admin.listTableNamesByNamespace(request.getNamespace())))
                 .build());
     master.on(
         "ListTableDescriptorsByState",
@@ -115,7 +116,11 @@ record TableCalls(Admin admin) {
         (call, request) ->
             ListTableNamesByStateResponse.newBuilder()
                 .addAllTableNames(
-                    names(known(call, admin.listTableDescriptorsByState(request.getIsEnabled()))))
+                    names(
+                        call,
+                        admin
+                            .listTableNamesByState(request.getIsEnabled())
+                            .toArray(TableName[]::new)))
                 .build());
     master.on(
         "ListTableDescriptorsByNamespace",
@@ -129,7 +134,8 @@ record TableCalls(Admin admin) {
         ListTableNamesByNamespaceRequest.parser(),
         (call, request) ->
             ListTableNamesByNamespaceResponse.newBuilder()
-                .addAllTableName(names(matching(call, "", true, request.getNamespaceName())))
+                .addAllTableName(
+                    names(call, admin.listTableNamesByNamespace(request.getNamespaceName())))
                 .build());
     master.on(
         "GetTableState",
@@ -309,7 +315,7 @@ record TableCalls(Admin admin) {
     return known(
         call,
         namespace.isEmpty()
-            ? admin.listTableDescriptors(regex.isEmpty() ? null : Pattern.compile(regex), system)
+            ? admin.listTableDescriptors(pattern(regex), system)
             : admin.listTableDescriptorsByNamespace(Bytes.toBytes(namespace)));
   }
 
@@ -321,9 +327,13 @@ record TableCalls(Admin admin) {
     return tables.stream().map(ProtobufUtil::toTableSchema).toList();
   }
 
-  private static List<HBaseProtos.TableName> names(List<TableDescriptor> tables) {
-    return tables.stream()
-        .map(table -> ProtobufUtil.toProtoTableName(table.getTableName()))
+  private static @Nullable Pattern pattern(String regex) {
+    return regex.isEmpty() ? null : Pattern.compile(regex);
+  }
+
+  private List<HBaseProtos.TableName> names(Call call, TableName[] tables) throws IOException {
+    return access(call.caller()).known(tables).stream()
+        .map(ProtobufUtil::toProtoTableName)
         .toList();
   }
 }

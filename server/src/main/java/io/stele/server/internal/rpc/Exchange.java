@@ -108,7 +108,8 @@ final class Exchange<Q extends Message> {
       Call call =
           new Call(
               peer, header, Frames.cells(body, start + length), account, objects + length, arrival);
-      Message answer = method.handler().answer(call, request);
+      Message answer =
+          dispatcher.handle(account, call.caller(), () -> method.handler().answer(call, request));
       Call.Deferral deferral = call.deferral;
       if (deferral != null) {
         defer(deferral, answer);

@@ -1,0 +1,29 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!-- ProcessDefault adds this to Hadoop's defaults. The keys are final, so that no site file leads elsewhere. -->
+<configuration>
+  <property>
+    <name>hbase.client.connection.impl</name>
+    <value>io.stele.hbase.SteleConnection</value>
+    <final>true</final>
+  </property>
+  <property>
+    <name>hbase.client.async.connection.impl</name>
+    <value>io.stele.hbase.SteleAsyncConnection</value>
+    <final>true</final>
+  </property>
+  <property>
+    <name>hbase.client.registry.impl</name>
+    <value>io.stele.hbase.SteleRegistry</value>
+    <final>true</final>
+  </property>
+  <property>
+    <name>stele.dir</name>
+    <value>${stele.internal.process.dir}</value>
+    <final>true</final>
+  </property>
+  <property>
+    <name>stele.internal.coprocessor.of</name>
+    <value>${stele.internal.process.dir}</value>
+    <final>true</final>
+  </property>
+</configuration>
