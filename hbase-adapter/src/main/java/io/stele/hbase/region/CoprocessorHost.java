@@ -22,6 +22,12 @@ public interface CoprocessorHost extends Closeable {
    */
   void refresh(TableName table) throws IOException;
 
+  /** Opens a table's regions, and returns the only handle that may load or erase its rows. */
+  Store storeOf(TableName table) throws IOException;
+
+  /** Returns the hooks of bulk loads into a table. */
+  LoadHooks loads(TableName table);
+
   /** Returns the master's observers for the call that this thread runs, and starts them first. */
   MasterHooks master() throws IOException;
 

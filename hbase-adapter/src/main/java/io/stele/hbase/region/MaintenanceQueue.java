@@ -5,6 +5,7 @@ import io.stele.hbase.internal.layout.Daemons;
 import io.stele.hbase.internal.layout.TableHandle;
 import io.stele.hbase.internal.schema.HBaseErrors;
 import java.io.IOException;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -27,9 +28,10 @@ public final class MaintenanceQueue {
   private final TableHandle.StoreSupplier store;
   private final Coalescer<Request> compactions =
       new Coalescer<>(Daemons.pool("stele-compact-request", COMPACTION_THREADS), this::compact);
-  private final Coalescer<String> flushes =
+  private final Coalescer<Optional<String>> flushes =
       new Coalescer<>(
-          Daemons.pool("stele-flush-request", 1), (key, tablets) -> run(Maintenance::flush));
+          Daemons.pool("stele-flush-request", 1),
+          (hosted, tablets) -> run(maintenance -> flush(maintenance, hosted.orElse(null))));
 
   MaintenanceQueue(TableHandle.StoreSupplier store) {
     this.store = store;
@@ -52,9 +54,19 @@ public final class MaintenanceQueue {
                 request.major));
   }
 
-  /** Queues a flush, which is always of the whole store. */
-  public CompletableFuture<@Nullable Void> flush() {
-    return flushes.add("", 0);
+  /** Queues a flush, which is always of the whole store, and runs a hosted table's hooks. */
+  public CompletableFuture<@Nullable Void> flush(@Nullable String hostedTable) {
+    return flushes.add(Optional.ofNullable(hostedTable), 0);
+  }
+
+  /** Makes such a flush at once. */
+  public static void flush(Maintenance maintenance, @Nullable String hostedTable)
+      throws IOException {
+    if (hostedTable == null) {
+      maintenance.flush();
+    } else {
+      maintenance.flush(hostedTable);
+    }
   }
 
   private void run(Task task) throws IOException {

@@ -184,6 +184,20 @@ public final class Session implements Closeable {
     return HostShare.of(directory).host(configuration);
   }
 
+  /** Returns the handle that may load or erase a table's rows, and opens its coprocessors. */
+  public Store storeOf(TableName table) throws IOException {
+    if (!isHosted(table)) {
+      return store();
+    }
+    ServedCall.admit(table.getNameAsString());
+    return host().storeOf(table);
+  }
+
+  /** Returns whether a table exists, and has coprocessors that need the host. */
+  public boolean isHosted(TableName table) throws IOException {
+    return store().hosting().isHosted(table.getNameAsString());
+  }
+
   /** Returns the hooks for one of {@code Admin}'s calls. */
   public MasterHooks master() throws IOException {
     try {

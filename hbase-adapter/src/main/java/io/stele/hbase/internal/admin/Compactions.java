@@ -38,16 +38,22 @@ final class Compactions {
     for (byte[] family : families) {
       checkFlushed(table, family);
     }
-    catalog.open(TableLookup.name(table));
-    catalog.run(store -> store.maintenance().flush());
+    String hosted = openIfHosted(table);
+    catalog.run(store -> MaintenanceQueue.flush(store.maintenance(), hosted));
   }
 
   CompletableFuture<@Nullable Void> queueFlush(byte[] region, byte @Nullable [] family)
       throws IOException {
     TableInfo table = catalog.openRegion(region).table();
     checkFlushed(table, family);
-    catalog.open(TableLookup.name(table));
-    return queue.flush();
+    return queue.flush(openIfHosted(table));
+  }
+
+  /** Returns the name of a table with coprocessors, whose hooks a flush must wait for. */
+  private @Nullable String openIfHosted(TableInfo table) throws IOException {
+    TableName name = TableLookup.name(table);
+    catalog.open(name);
+    return catalog.isHosted(name) ? table.schema().name() : null;
   }
 
   private static void checkFlushed(TableInfo table, byte @Nullable [] family) throws IOException {

@@ -144,7 +144,13 @@ final class RegionOperations {
         .master()
         .truncateRegion(
             region.info(),
-            () -> catalog.run(store -> erase(store, region.table().schema(), region.tablet())));
+            () ->
+                catalog.run(
+                    store ->
+                        erase(
+                            catalog.open(region.info().getTable()),
+                            region.table().schema(),
+                            region.tablet())));
   }
 
   /** Erases whole rows, so that neither a reader nor a crash finds a part of one. */

@@ -76,7 +76,7 @@ final class TableLookup {
   /** All of this package's calls to the engine pass here, so that they fail as HBase's do. */
   <T> T ask(Query<T> query) throws IOException {
     try {
-      return query.ask(session.store());
+      return query.ask(session.store().hosting().forAdmin());
     } catch (IOException e) {
       throw HBaseErrors.translate(e);
     }
@@ -99,8 +99,9 @@ final class TableLookup {
   /** A table that does not open here is left to its next call, or to the process that hosts it. */
   void reopen(TableName name) {
     try {
-      if (find(name).filter(TableInfo::enabled).isPresent() && isHosted(name)) {
-        open(name);
+      if (find(name).filter(TableInfo::enabled).isPresent() && session.isHosted(name)) {
+        ServedCall.admit(name.getNameAsString());
+        session.host().refresh(name);
       } else if (session.startedHost().isPresent()) {
         session.startedHost().get().refresh(name);
       }
@@ -109,16 +110,17 @@ final class TableLookup {
     }
   }
 
-  /** Makes sure that a table's coprocessors, if it has any, run in this process. */
-  void open(TableName name) throws IOException {
-    if (isHosted(name)) {
-      ServedCall.admit(name.getNameAsString());
-      run(store -> session.host().refresh(name));
-    }
+  /**
+   * Makes sure that a table's coprocessors, if it has any, run in this process.
+   *
+   * @return the handle that may erase its rows
+   */
+  Store open(TableName name) throws IOException {
+    return ask(store -> session.storeOf(name));
   }
 
-  private boolean isHosted(TableName name) throws IOException {
-    return ask(store -> store.hosting().isHosted(name.getNameAsString()));
+  boolean isHosted(TableName name) throws IOException {
+    return ask(store -> session.isHosted(name));
   }
 
   MasterHooks master() throws IOException {

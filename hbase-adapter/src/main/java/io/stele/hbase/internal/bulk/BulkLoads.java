@@ -2,8 +2,10 @@ package io.stele.hbase.internal.bulk;
 
 import io.stele.engine.Load;
 import io.stele.hbase.internal.layout.TableLayout;
+import io.stele.hbase.region.LoadHooks;
 import io.stele.hbase.region.Session;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
@@ -11,6 +13,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.hbase.HConstants;
 import org.apache.hadoop.hbase.TableName;
 import org.apache.hadoop.hbase.client.RegionInfo;
 import org.apache.hadoop.hbase.shaded.protobuf.ProtobufUtil;
@@ -20,13 +23,15 @@ import org.apache.hadoop.hbase.shaded.protobuf.generated.ClientProtos.CleanupBul
 import org.apache.hadoop.hbase.shaded.protobuf.generated.ClientProtos.CleanupBulkLoadResponse;
 import org.apache.hadoop.hbase.shaded.protobuf.generated.ClientProtos.PrepareBulkLoadRequest;
 import org.apache.hadoop.hbase.shaded.protobuf.generated.ClientProtos.PrepareBulkLoadResponse;
+import org.apache.hadoop.hbase.util.Pair;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
  * The bulk loads of one connection. The tool sends each region's files by themselves, between a
  * first and a last call that it always makes. They are all committed at that last call, unless one
- * has failed. That call does not tell whether the tool itself gave up between two others.
+ * has failed. That call does not tell whether the tool itself gave up between two others. Observers
+ * hear that files are loaded only then, too.
  */
 final class BulkLoads {
   private static final Logger LOG = LoggerFactory.getLogger(BulkLoads.class);
@@ -37,11 +42,17 @@ final class BulkLoads {
   /**
    * One load.
    *
-   * @param consumed the files that HBase would have moved away
    * @param unfinished counts the calls that are under way or have failed
    */
   private record Staged(
-      TableLayout layout, Load load, List<Path> consumed, AtomicInteger unfinished) {}
+      TableLayout layout, Load load, LoadHooks hooks, List<Part> parts, AtomicInteger unfinished) {}
+
+  /**
+   * The files of one region.
+   *
+   * @param consumed whether HBase would have moved them away
+   */
+  private record Part(byte[] firstRow, List<Pair<byte[], String>> files, boolean consumed) {}
 
   BulkLoads(Session session) {
     this.session = session;
@@ -49,7 +60,9 @@ final class BulkLoads {
 
   PrepareBulkLoadResponse prepare(PrepareBulkLoadRequest request) throws IOException {
     String token = UUID.randomUUID().toString();
-    staged.put(token, begin(ProtobufUtil.toTableName(request.getTableName())));
+    TableName table = ProtobufUtil.toTableName(request.getTableName());
+    hooksOf(table).prepare(HConstants.EMPTY_START_ROW);
+    staged.put(token, begin(table));
     return PrepareBulkLoadResponse.newBuilder().setBulkToken(token).build();
   }
 
@@ -76,6 +89,7 @@ final class BulkLoads {
     Staged load = staged.remove(request.getBulkToken());
     if (load != null) {
       finish(load);
+      load.hooks.cleanUp(HConstants.EMPTY_START_ROW);
     }
     return CleanupBulkLoadResponse.getDefaultInstance();
   }
@@ -89,46 +103,77 @@ final class BulkLoads {
     }
   }
 
+  private LoadHooks hooksOf(TableName table) throws IOException {
+    return session.isHosted(table) ? session.host().loads(table) : LoadHooks.NONE;
+  }
+
   private Staged begin(TableName table) throws IOException {
     TableLayout layout = TableLayout.of(session.region(table).info(), session.configuration());
     layout.checkWritable();
+    LoadHooks hooks = hooksOf(table);
     return new Staged(
         layout,
-        session.store().load(layout.table()),
+        session.storeOf(table).load(layout.table()),
+        hooks,
         new CopyOnWriteArrayList<>(),
         new AtomicInteger());
   }
 
   private void add(Staged load, BulkLoadHFileRequest request) throws IOException {
     load.unfinished.incrementAndGet();
+    Part part =
+        new Part(
+            RegionInfo.getStartKey(request.getRegion().getValue().toByteArray()),
+            new ArrayList<>(),
+            !request.getCopyFile());
     for (BulkLoadHFileRequest.FamilyPath file : request.getFamilyPathList()) {
-      Path path = new Path(file.getPath());
-      String family = load.layout.family(file.getFamily().toByteArray()).name();
+      part.files.add(new Pair<>(file.getFamily().toByteArray(), file.getPath()));
+    }
+    load.hooks.beforeFiles(part.firstRow, part.files);
+    load.parts.add(part);
+    for (Pair<byte[], String> file : part.files) {
+      Path path = new Path(file.getSecond());
+      String family = load.layout.family(file.getFirst()).name();
       try {
         HFileRun.addTo(load.load, session.configuration(), path, load.layout.table(), family);
       } catch (IOException | RuntimeException e) {
         throw new IOException("Cannot load " + path + ": " + e.getMessage(), e);
-      }
-      if (!request.getCopyFile()) {
-        load.consumed.add(path);
       }
     }
     load.unfinished.decrementAndGet();
   }
 
   private void finish(Staged staging) throws IOException {
+    boolean loaded = false;
     try (Load load = staging.load) {
-      if (staging.unfinished.get() > 0) {
-        return;
+      if (staging.unfinished.get() == 0) {
+        load.commit();
+        loaded = true;
       }
-      load.commit();
+    } finally {
+      report(staging, loaded);
     }
-    for (Path path : staging.consumed) {
-      try {
-        path.getFileSystem(session.configuration()).delete(path, false);
-      } catch (IOException e) {
-        LOG.warn("{} is loaded, but cannot be deleted", path, e);
+  }
+
+  /** Files that are loaded go although an observer fails, so that none is loaded twice. */
+  private void report(Staged staging, boolean loaded) throws IOException {
+    try {
+      for (Part part : staging.parts) {
+        staging.hooks.afterFiles(part.firstRow, part.files, loaded);
       }
+    } finally {
+      staging.parts.stream()
+          .filter(part -> loaded && part.consumed)
+          .flatMap(part -> part.files.stream())
+          .forEach(file -> delete(new Path(file.getSecond())));
+    }
+  }
+
+  private void delete(Path path) {
+    try {
+      path.getFileSystem(session.configuration()).delete(path, false);
+    } catch (IOException e) {
+      LOG.warn("{} is loaded, but cannot be deleted", path, e);
     }
   }
 }

@@ -27,9 +27,9 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Calls the master's observers around one user's call. HBase calls some hooks for the request and
- * others from its procedure, which runs beside it. Here they come in one order: preX, the
- * checks, preXAction, the change, postX, and postCompletedXAction. A change
- * stays although a later hook throws.
+ * others from its procedure, which runs beside it. Here they come in one order: preX, the checks,
+ * preXAction, the change, postX, and postCompletedXAction. A change stays although a later hook
+ * throws.
  *
  * @param user null for the process's own
  */

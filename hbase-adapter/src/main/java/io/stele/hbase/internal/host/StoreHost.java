@@ -7,6 +7,7 @@ import io.stele.hbase.internal.layout.TableHandle;
 import io.stele.hbase.internal.loading.CoprocessorKind;
 import io.stele.hbase.region.CoprocessorHost;
 import io.stele.hbase.region.HostShare;
+import io.stele.hbase.region.LoadHooks;
 import io.stele.hbase.region.MasterHooks;
 import io.stele.hbase.region.RowOperations;
 import io.stele.hbase.region.ServedCall;
@@ -108,6 +109,16 @@ public final class StoreHost implements CoprocessorHost, OnlineRegions {
           }
           return name;
         });
+  }
+
+  @Override
+  public Store storeOf(TableName name) throws IOException {
+    return HostShare.inside(store.directory(), () -> table(name).store());
+  }
+
+  @Override
+  public LoadHooks loads(TableName name) {
+    return new ObservedLoad(rows, table(name).handle);
   }
 
   @Override
