@@ -8,18 +8,32 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.hbase.ArrayBackedTag;
+import org.apache.hadoop.hbase.DoNotRetryIOException;
 import org.apache.hadoop.hbase.KeyValue;
 import org.apache.hadoop.hbase.TableName;
+import org.apache.hadoop.hbase.client.Admin;
+import org.apache.hadoop.hbase.client.Get;
 import org.apache.hadoop.hbase.client.Put;
 import org.apache.hadoop.hbase.client.Table;
+import org.apache.hadoop.hbase.client.TableDescriptorBuilder;
+import org.apache.hadoop.hbase.coprocessor.BulkLoadObserver;
+import org.apache.hadoop.hbase.coprocessor.ObserverContext;
+import org.apache.hadoop.hbase.coprocessor.RegionCoprocessor;
+import org.apache.hadoop.hbase.coprocessor.RegionCoprocessorEnvironment;
+import org.apache.hadoop.hbase.coprocessor.RegionObserver;
 import org.apache.hadoop.hbase.io.hfile.HFile;
 import org.apache.hadoop.hbase.io.hfile.HFileContextBuilder;
 import org.apache.hadoop.hbase.tool.BulkLoadHFiles;
 import org.apache.hadoop.hbase.util.Bytes;
+import org.apache.hadoop.hbase.util.Pair;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
@@ -105,6 +119,76 @@ class BulkLoadIT {
 
     assertThat(store.rows("t")).isEmpty();
     assertThat(directory.resolve("files/f/tagged")).exists();
+  }
+
+  /** Notes the steps of a load, and forbids the files that are named so. */
+  public static final class LoadObserver
+      implements RegionCoprocessor, RegionObserver, BulkLoadObserver {
+    static final Queue<String> STEPS = new ConcurrentLinkedQueue<>();
+
+    @Override
+    public Optional<RegionObserver> getRegionObserver() {
+      return Optional.of(this);
+    }
+
+    @Override
+    public Optional<BulkLoadObserver> getBulkLoadObserver() {
+      return Optional.of(this);
+    }
+
+    @Override
+    public void prePrepareBulkLoad(ObserverContext<RegionCoprocessorEnvironment> context) {
+      STEPS.add("prepare");
+    }
+
+    @Override
+    public void preBulkLoadHFile(
+        ObserverContext<RegionCoprocessorEnvironment> context, List<Pair<byte[], String>> files)
+        throws IOException {
+      if (files.get(0).getSecond().endsWith("forbidden")) {
+        throw new DoNotRetryIOException("not this file");
+      }
+      STEPS.add("before " + rowsSeen(context));
+    }
+
+    @Override
+    public void postBulkLoadHFile(
+        ObserverContext<RegionCoprocessorEnvironment> context,
+        List<Pair<byte[], String>> files,
+        Map<byte[], List<org.apache.hadoop.fs.Path>> loaded)
+        throws IOException {
+      STEPS.add((loaded == null ? "failed " : "after ") + rowsSeen(context));
+    }
+
+    @Override
+    public void preCleanupBulkLoad(ObserverContext<RegionCoprocessorEnvironment> context) {
+      STEPS.add("clean up");
+    }
+
+    private static int rowsSeen(ObserverContext<RegionCoprocessorEnvironment> context)
+        throws IOException {
+      return context.getEnvironment().getRegion().get(new Get(Bytes.toBytes("z"))).size();
+    }
+  }
+
+  @Test
+  void observersSeeALoadInItsRegionAndMayForbidIt() throws Exception {
+    Admin admin = store.connection().getAdmin();
+    admin.modifyTable(
+        TableDescriptorBuilder.newBuilder(admin.getDescriptor(TABLE))
+            .setCoprocessor(LoadObserver.class.getName())
+            .build());
+    write("f/good", put("z", "v"));
+    write("f/forbidden", put("a", "v"));
+    assertThatIOException().isThrownBy(this::load).withStackTraceContaining("not this file");
+    assertThat(store.rows("t")).isEmpty();
+    assertThat(LoadObserver.STEPS).containsExactly("prepare", "before 0", "failed 0", "clean up");
+
+    LoadObserver.STEPS.clear();
+    Files.delete(directory.resolve("files/f/forbidden"));
+    load();
+    assertThat(store.values("t")).containsExactly("z=v");
+    assertThat(LoadObserver.STEPS).containsExactly("prepare", "before 0", "after 1", "clean up");
   }
 
   /** The stock tool loads the narrow file, splits the others, and then gives up at its limit. */

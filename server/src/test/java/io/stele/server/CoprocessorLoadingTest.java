@@ -21,12 +21,18 @@ import org.apache.hadoop.hbase.client.Connection;
 import org.apache.hadoop.hbase.client.CoprocessorDescriptorBuilder;
 import org.apache.hadoop.hbase.client.Get;
 import org.apache.hadoop.hbase.client.RegionInfo;
+import org.apache.hadoop.hbase.client.Scan;
 import org.apache.hadoop.hbase.client.TableDescriptor;
 import org.apache.hadoop.hbase.coprocessor.CoreCoprocessor;
 import org.apache.hadoop.hbase.coprocessor.ObserverContext;
 import org.apache.hadoop.hbase.coprocessor.RegionCoprocessor;
 import org.apache.hadoop.hbase.coprocessor.RegionCoprocessorEnvironment;
 import org.apache.hadoop.hbase.coprocessor.RegionObserver;
+import org.apache.hadoop.hbase.regionserver.FlushLifeCycleTracker;
+import org.apache.hadoop.hbase.regionserver.Store;
+import org.apache.hadoop.hbase.regionserver.StoreFile;
+import org.apache.hadoop.hbase.regionserver.compactions.CompactionLifeCycleTracker;
+import org.apache.hadoop.hbase.regionserver.compactions.CompactionRequest;
 import org.apache.hadoop.hbase.regionserver.querymatcher.DeleteTracker;
 import org.apache.hadoop.hbase.util.Bytes;
 import org.junit.jupiter.api.Test;
@@ -57,6 +63,24 @@ class CoprocessorLoadingTest extends CoprocessorCase {
               region.getTable(),
               Bytes.toString(region.getStartKey()),
               Bytes.toString(region.getEndKey()));
+    }
+  }
+
+  public static class Maintained extends Lifecycle {
+    @Override
+    public void postFlush(
+        ObserverContext<RegionCoprocessorEnvironment> context, FlushLifeCycleTracker tracker) {
+      EVENTS.add("flushed");
+    }
+
+    @Override
+    public void postCompact(
+        ObserverContext<RegionCoprocessorEnvironment> context,
+        Store store,
+        StoreFile file,
+        CompactionLifeCycleTracker tracker,
+        CompactionRequest request) {
+      EVENTS.add("compacted");
     }
   }
 
@@ -124,18 +148,21 @@ class CoprocessorLoadingTest extends CoprocessorCase {
     return admin.getRegions(T).stream().map(RegionInfo::getRegionName).toArray(byte[][]::new);
   }
 
-  @Test
-  void aFlushOrACompactionOpensTheTableFirst() throws IOException {
+  @ParameterizedTest
+  @EnumSource
+  void aFlushOrACompactionOpensTheTableAndRunsItsHooks(Route route) throws IOException {
     try (Connection first = embedded()) {
-      first.getAdmin().createTable(observedBy(Lifecycle.class));
+      first.getAdmin().createTable(observedBy(Maintained.class));
     }
     assertThat(events()).containsExactly("open t[,)", "close t[,)");
-    try (Connection second = embedded()) {
-      second.getAdmin().flush(T);
-      assertThat(events()).containsExactly("open t[,)");
-    }
-    embedded().getAdmin().majorCompact(T);
-    assertThat(events()).containsExactly("close t[,)", "open t[,)");
+    Admin admin = open(route).getAdmin();
+    admin.flushRegion(regionNames(admin)[0]);
+    assertThat(events()).containsExactly("open t[,)", "flushed");
+    admin.getConnection().getTable(T).put(put("r"));
+    admin.flush(T);
+    assertThat(events()).containsExactly("flushed");
+    admin.majorCompact(T);
+    assertThat(events()).contains("compacted");
   }
 
   @ParameterizedTest
@@ -212,6 +239,16 @@ class CoprocessorLoadingTest extends CoprocessorCase {
     settings.setBoolean("hbase.skip.load.duplicate.table.coprocessor", skips);
     embedded().getAdmin().createTable(observedBy(Lifecycle.class));
     assertThat(events()).hasSize(skips ? 1 : 2);
+  }
+
+  @Test
+  void aRegionWithCoprocessorsCanBeEmptied() throws IOException {
+    Connection connection = embedded();
+    Admin admin = connection.getAdmin();
+    admin.createTable(observedBy(Observer.class), new byte[][] {toBytes("m")});
+    connection.getTable(T).put(List.of(put("a"), put("z")));
+    admin.truncateRegion(regionNames(admin)[0]);
+    assertThat(rows(connection.getTable(T), new Scan())).containsExactly("z");
   }
 
   @Test

@@ -4,9 +4,14 @@ import static org.apache.hadoop.hbase.util.Bytes.toBytes;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.stele.engine.access.Grant;
+import io.stele.engine.access.Grants;
+import io.stele.engine.access.Role;
+import io.stele.engine.access.Scope;
 import java.io.IOException;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Proxy;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import org.apache.hadoop.hbase.ConcurrentTableModificationException;
@@ -29,6 +34,7 @@ import org.apache.hadoop.hbase.security.AccessDeniedException;
 import org.apache.hadoop.hbase.security.User;
 import org.apache.hadoop.hbase.security.access.UserPermission;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
@@ -292,11 +298,24 @@ class MasterObserverTest extends CoprocessorCase {
     assertThat(admin.listTableDescriptors()).hasSize(1);
     assertThatThrownBy(() -> admin.getDescriptor(AUDIT)).isInstanceOf(TableNotFoundException.class);
     assertThatThrownBy(() -> admin.disableTable(AUDIT)).isInstanceOf(AccessDeniedException.class);
+    assertThatThrownBy(() -> admin.getConnection().getTable(AUDIT).getDescriptor())
+        .isInstanceOf(TableNotFoundException.class);
     assertThat(admin.isTableEnabled(AUDIT)).isTrue();
 
     admin.createNamespace(NamespaceDescriptor.create("n").build());
     assertThatThrownBy(() -> admin.deleteNamespace("n")).hasMessageContainingAll("Guard", "a bug");
     assertThat(admin.listNamespaces()).contains("n");
+  }
+
+  @Test
+  void theCallerIsTheUserWhoHasLoggedIn(@TempDir Path keys) throws Exception {
+    Certificates certificates = new Certificates(keys);
+    settings.set(KEY, Guard.class.getName());
+    start(certificates.options());
+    new Grants(store()).grant(new Grant("alice", Scope.STORE, Role.ADMIN, null));
+    Admin admin = connect(certificates.configure(client(), "alice")).getAdmin();
+    admin.createTable(table(T).build());
+    assertThat(admin.getDescriptor(T).getValue("creator")).isEqualTo("alice");
   }
 
   @Test

@@ -4,9 +4,11 @@ import io.stele.engine.Store;
 import io.stele.hbase.internal.loading.CoprocessorKind;
 import java.io.Closeable;
 import java.io.IOException;
+import java.util.List;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.hbase.DoNotRetryIOException;
 import org.apache.hadoop.hbase.TableName;
+import org.apache.hadoop.hbase.client.RegionInfo;
 
 /**
  * Runs the applications' coprocessors of one store in this JVM. Its code needs {@code
@@ -30,6 +32,12 @@ public interface CoprocessorHost extends Closeable {
 
   /** Returns the master's observers for the call that this thread runs, and starts them first. */
   MasterHooks master() throws IOException;
+
+  /** Returns the master's running coprocessors, for tests. It starts them if need be. */
+  List<?> masterCoprocessors() throws IOException;
+
+  /** The same for a region. There are none if it is no longer one of its table's. */
+  List<?> regionCoprocessors(RegionInfo region) throws IOException;
 
   /** Starts a host on a handle that outlasts it. */
   static CoprocessorHost start(Store store, Configuration conf) throws IOException {

@@ -5,9 +5,9 @@ import io.stele.hbase.internal.layout.Daemons;
 import io.stele.hbase.internal.layout.TableHandle;
 import io.stele.hbase.internal.schema.HBaseErrors;
 import java.io.IOException;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,10 +28,15 @@ public final class MaintenanceQueue {
   private final TableHandle.StoreSupplier store;
   private final Coalescer<Request> compactions =
       new Coalescer<>(Daemons.pool("stele-compact-request", COMPACTION_THREADS), this::compact);
-  private final Coalescer<Optional<String>> flushes =
+  private final Coalescer<String> flushes =
       new Coalescer<>(
-          Daemons.pool("stele-flush-request", 1),
-          (hosted, tablets) -> run(maintenance -> flush(maintenance, hosted.orElse(null))));
+          Daemons.pool("stele-flush-request", 1), (key, tablets) -> run(Maintenance::flush));
+
+  // A table's coprocessors may hang, so its requests take none of the threads above.
+  private final Coalescer<Request> hostedCompactions = new Coalescer<>(Daemons.POOL, this::compact);
+  private final Coalescer<String> hostedFlushes =
+      new Coalescer<>(
+          Daemons.POOL, (table, tablets) -> run(maintenance -> maintenance.flush(table)));
 
   MaintenanceQueue(TableHandle.StoreSupplier store) {
     this.store = store;
@@ -39,8 +44,13 @@ public final class MaintenanceQueue {
 
   /** Queues the compaction of one family of a tablet, or with null of all. */
   public CompletableFuture<@Nullable Void> compact(
-      String table, long tabletId, @Nullable String family, boolean major) {
-    return compactions.add(new Request(table, family, major), tabletId);
+      String table, long tabletId, @Nullable String family, boolean major) throws IOException {
+    return (isHosted(table) ? hostedCompactions : compactions)
+        .add(new Request(table, family, major), tabletId);
+  }
+
+  private boolean isHosted(String table) throws IOException {
+    return store.get().hosting().isHosted(table);
   }
 
   /** As in HBase, a request is lost with a region that is split or merged first. */
@@ -54,19 +64,9 @@ public final class MaintenanceQueue {
                 request.major));
   }
 
-  /** Queues a flush, which is always of the whole store, and runs a hosted table's hooks. */
-  public CompletableFuture<@Nullable Void> flush(@Nullable String hostedTable) {
-    return flushes.add(Optional.ofNullable(hostedTable), 0);
-  }
-
-  /** Makes such a flush at once. */
-  public static void flush(Maintenance maintenance, @Nullable String hostedTable)
-      throws IOException {
-    if (hostedTable == null) {
-      maintenance.flush();
-    } else {
-      maintenance.flush(hostedTable);
-    }
+  /** Queues a flush, which is always of the whole store, and runs one table's hooks. */
+  public CompletableFuture<@Nullable Void> flush(String table) throws IOException {
+    return isHosted(table) ? hostedFlushes.add(table, 0) : flushes.add("", 0);
   }
 
   private void run(Task task) throws IOException {
@@ -79,11 +79,13 @@ public final class MaintenanceQueue {
 
   /** Returns whether a major, or else a minor, compaction of a tablet waits or runs. */
   public boolean has(long tabletId, boolean major) {
-    return compactions.has(request -> request.major == major, tabletId);
+    return Stream.of(compactions, hostedCompactions)
+        .anyMatch(queue -> queue.has(request -> request.major == major, tabletId));
   }
 
   /** Drops the compactions that have not begun. */
   public void clearCompactions() {
     compactions.clear();
+    hostedCompactions.clear();
   }
 }

@@ -108,7 +108,7 @@ public final class Region {
   }
 
   public TableDescriptor descriptor() throws IOException {
-    return Descriptors.toDescriptor(info().schema());
+    return session.master().describe(name(), () -> Descriptors.toDescriptor(info().schema()));
   }
 
   public Result get(Get get) throws IOException {

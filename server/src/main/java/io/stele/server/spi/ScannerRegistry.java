@@ -102,7 +102,7 @@ public final class ScannerRegistry {
    * runs hooks, which may hang, and so each such table has a thread for it.
    */
   public Executor closerOf(Region table) throws IOException {
-    return table.session().store().hosting().isHosted(table.name().getNameAsString())
+    return table.session().isHosted(table.name())
         ? closers.computeIfAbsent(
             table.name(), name -> MoreExecutors.newSequentialExecutor(closing))
         : MoreExecutors.directExecutor();

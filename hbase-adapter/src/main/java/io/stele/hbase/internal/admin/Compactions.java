@@ -38,22 +38,16 @@ final class Compactions {
     for (byte[] family : families) {
       checkFlushed(table, family);
     }
-    String hosted = openIfHosted(table);
-    catalog.run(store -> MaintenanceQueue.flush(store.maintenance(), hosted));
+    catalog.open(TableLookup.name(table));
+    catalog.run(store -> store.maintenance().flush(table.schema().name()));
   }
 
   CompletableFuture<@Nullable Void> queueFlush(byte[] region, byte @Nullable [] family)
       throws IOException {
     TableInfo table = catalog.openRegion(region).table();
     checkFlushed(table, family);
-    return queue.flush(openIfHosted(table));
-  }
-
-  /** Returns the name of a table with coprocessors, whose hooks a flush must wait for. */
-  private @Nullable String openIfHosted(TableInfo table) throws IOException {
-    TableName name = TableLookup.name(table);
-    catalog.open(name);
-    return catalog.isHosted(name) ? table.schema().name() : null;
+    catalog.open(TableLookup.name(table));
+    return queue.flush(table.schema().name());
   }
 
   private static void checkFlushed(TableInfo table, byte @Nullable [] family) throws IOException {

@@ -119,10 +119,6 @@ final class TableLookup {
     return ask(store -> session.storeOf(name));
   }
 
-  boolean isHosted(TableName name) throws IOException {
-    return ask(store -> session.isHosted(name));
-  }
-
   MasterHooks master() throws IOException {
     return session.master();
   }

@@ -1,6 +1,7 @@
 package io.stele.hbase.internal.bulk;
 
 import io.stele.engine.Load;
+import io.stele.engine.Store;
 import io.stele.hbase.internal.layout.TableLayout;
 import io.stele.hbase.region.LoadHooks;
 import io.stele.hbase.region.Session;
@@ -110,10 +111,12 @@ final class BulkLoads {
   private Staged begin(TableName table) throws IOException {
     TableLayout layout = TableLayout.of(session.region(table).info(), session.configuration());
     layout.checkWritable();
+    // In this order, so that a table which gains observers meanwhile refuses the load.
+    Store store = session.storeOf(table);
     LoadHooks hooks = hooksOf(table);
     return new Staged(
         layout,
-        session.storeOf(table).load(layout.table()),
+        store.load(layout.table()),
         hooks,
         new CopyOnWriteArrayList<>(),
         new AtomicInteger());

@@ -40,10 +40,18 @@ final class MasterHost {
   }
 
   ObserverChain<MasterObserver, MasterCoprocessorEnvironment> observers() throws IOException {
+    return current().observers;
+  }
+
+  List<MasterCoprocessor> instances() throws IOException {
+    return current().environments.stream().map(MasterEnvironment::getInstance).toList();
+  }
+
+  private Started current() throws IOException {
     Started seen = started;
     return seen != null && seen.list.equals(storedList())
-        ? seen.observers
-        : HostShare.inside(host.store().directory(), this::restart).observers;
+        ? seen
+        : HostShare.inside(host.store().directory(), this::restart);
   }
 
   private String storedList() throws IOException {

@@ -33,6 +33,7 @@ import org.apache.hadoop.hbase.SharedConnection;
 import org.apache.hadoop.hbase.TableName;
 import org.apache.hadoop.hbase.client.Connection;
 import org.apache.hadoop.hbase.client.ConnectionFactory;
+import org.apache.hadoop.hbase.client.RegionInfo;
 import org.apache.hadoop.hbase.codec.KeyValueCodecWithTags;
 import org.apache.hadoop.hbase.regionserver.OnlineRegions;
 import org.apache.hadoop.hbase.regionserver.Region;
@@ -125,6 +126,21 @@ public final class StoreHost implements CoprocessorHost, OnlineRegions {
   public MasterHooks master() throws IOException {
     ServedCall.admit("the master");
     return new ObservedMaster(this, master.observers(), ServedCall.user());
+  }
+
+  @Override
+  public List<?> masterCoprocessors() throws IOException {
+    return master.instances();
+  }
+
+  @Override
+  public List<?> regionCoprocessors(RegionInfo wanted) throws IOException {
+    refresh(wanted.getTable());
+    return table(wanted.getTable()).openRegions().stream()
+        .filter(region -> region.getRegionInfo().getEncodedName().equals(wanted.getEncodedName()))
+        .flatMap(region -> region.hooks().environments.stream())
+        .map(RegionEnvironment::getInstance)
+        .toList();
   }
 
   /** Loads a coprocessor's class, if all of the store's sessions in this JVM allow it. */
