@@ -77,7 +77,15 @@ class TableRulesIT {
     TIMESTAMP_SLOP(
         with("hbase.value.hbase.hregion.keyvalue.timestamp.slop.millisecs", "1000"),
         "timestamp.slop",
-        Effect.PUT);
+        Effect.PUT),
+    /** No process has the class. */
+    COPROCESSOR(
+        with("hbase.value.coprocessor$1", "|com.example.Audit|1|"),
+        "com.example.Audit",
+        Effect.PUT,
+        Effect.APPEND,
+        Effect.DELETE,
+        Effect.DROP_ROWS);
 
     @SuppressWarnings("ImmutableEnumChecker") // It has no state.
     final UnaryOperator<TableSchema> setting;
@@ -188,7 +196,7 @@ class TableRulesIT {
       return "dropped";
     }
     store.schema().setEnabled(table, true);
-    try (View view = store.view()) {
+    try (View view = store.hosting().forAdmin().view()) {
       return info.get().schema() + " " + view.get(table, ROW).map(row -> row.families().keySet());
     }
   }

@@ -58,7 +58,8 @@ public final class Mirror {
    * @param anew whether to go over the whole table again, as after a gap in its stream
    */
   public void run(boolean anew, Watcher watcher) throws IOException, InterruptedException {
-    MirrorConnection first = MirrorConnection.open(source, target);
+    source.checkNotHosted();
+ MirrorConnection first = MirrorConnection.open(source, target);
     Closeable lock;
     try (first) {
       lock = take(first);

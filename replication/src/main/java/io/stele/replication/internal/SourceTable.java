@@ -37,6 +37,13 @@ public record SourceTable(Store store, String table) {
         .orElseThrow(() -> new SchemaException(SchemaException.Reason.NO_SUCH_TABLE, table));
   }
 
+  /** Throws the store's refusal of a table with coprocessors, before a copy of it is begun. */
+  public void checkNotHosted() throws IOException {
+    if (store.hosting().isHosted(table)) {
+      scan(new byte[0], false);
+    }
+  }
+
   public ChangeReader changes(ChangeQuery query) throws IOException {
     return store.changes(table, query);
   }

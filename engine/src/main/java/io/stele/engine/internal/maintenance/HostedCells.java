@@ -1,5 +1,6 @@
 package io.stele.engine.internal.maintenance;
 
+import java.time.Duration;
 import io.stele.engine.Cell;
 import io.stele.engine.Compaction;
 import io.stele.engine.Edit;
@@ -33,6 +34,9 @@ final class HostedCells implements TableHost.Cells {
   /** The host may read so many rows ahead of its writing. Older ones are taken for dropped. */
   private static final int MOST_ROWS_AHEAD = 256;
 
+  /** How often HBase compacts a store that nothing is written to. */
+  private static final long MAJOR_PERIOD_MILLIS = Duration.ofDays(7).toMillis();
+
   private static final Comparator<StoredCell> BY_KEY =
       ((Comparator<StoredCell>) StoredCell::compareColumns)
           .thenComparing(Comparator.comparingLong(StoredCell::timestamp).reversed())
@@ -63,7 +67,8 @@ final class HostedCells implements TableHost.Cells {
   private @Nullable CompactionPass pass;
   private long lastSequence = Long.MIN_VALUE;
   private boolean changed;
-  private boolean needless;
+  private boolean copied;
+ private boolean needless;
   private boolean ended;
 
   /** The host may swallow it, and must not then have its incomplete cells installed. */
@@ -183,7 +188,8 @@ final class HostedCells implements TableHost.Cells {
           HookChain chain = chain();
           CompactionPass copy =
               start(output.pass(chain, job.surroundings(), batch.removals(job), batch.progress));
-          // The flush itself has done just that.
+          copied = true;
+ // The flush itself has done just that.
           needless =
               kind == Compaction.Kind.FLUSH
                   && family.equals(TableHooks.keepingAll(family))
@@ -247,16 +253,24 @@ final class HostedCells implements TableHost.Cells {
     }
   }
 
-  /** Returns the new slices. When their cells become garbage, only the host knows. */
+  /** Returns what takes the place of the inputs. */
   List<Slice> slices(long now) {
     return needless
         ? job.inputs()
-        : output.slices(
-            job.age(job.major() ? now : 0),
-            (bytes, dueTime) ->
-                job.major()
-                    ? GarbageState.unknown(now, now)
-                    : GarbageState.unknown(Math.min(now, job.garbage().earliest()), now));
+        : output.slices(job.age(job.major() ? now : 0), (bytes, dueTime) -> garbage(bytes, dueTime, now));
+  }
+
+  /** Only the host knows when cells that it has had a say in become garbage. */
+  private GarbageState garbage(long bytes, long dueTime, long now) {
+    Family own = job.family().family();
+    if (!job.major()) {
+      return GarbageState.unknown(Math.min(now, job.garbage().earliest()), now);
+    }
+    if (copied && family.equals(own) && markerMillis <= 0) {
+      return GarbageSurvey.clean(bytes, dueTime, now);
+    }
+    boolean expires = own.rule().shortestAge() < Long.MAX_VALUE;
+    return GarbageState.unknown(expires ? now : now + MAJOR_PERIOD_MILLIS, now);
   }
 
   private void storeWritten() throws IOException {

@@ -32,8 +32,8 @@ import org.slf4j.LoggerFactory;
  * Claim}'s lock, and is dropped if its inputs change. It takes the compaction lock too for a second
  * try, for cold files and for a stream.
  *
- * <p>When cells become garbage, only the coprocessors know. So, as in HBase, major compactions come
- * round by the clock: after half the garbage delay.
+ * <p>A host cannot be asked what it would drop, so nothing is surveyed. A major compaction comes once
+ * a tablet's family may have had garbage for half the garbage delay.
  *
  * @param runner one with failures of its own
  * @param onClaim starts the thread that calls {@link #runDue}
@@ -112,6 +112,9 @@ public record HostedCompactor(
         try {
           boolean asked = chosen.test(tablet.info());
           runFlushHooks(claim, table, tablet, asked, asked ? host : claim.host());
+        } catch (ClosedException e) {
+          // The regions that open next get the runs that are left.
+          throw e;
         } catch (IOException e) {
           failure = failure == null ? e : failure;
         }
