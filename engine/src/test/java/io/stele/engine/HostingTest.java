@@ -1,6 +1,5 @@
 package io.stele.engine;
 
-import static org.awaitility.Awaitility.await;
 import static io.stele.engine.Stores.F;
 import static io.stele.engine.Stores.Q;
 import static io.stele.engine.Stores.T;
@@ -8,6 +7,8 @@ import static io.stele.engine.Stores.bytes;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
 import io.stele.Stele;
 import io.stele.engine.access.Grant;
 import io.stele.engine.access.Grants;
@@ -105,7 +106,15 @@ class HostingTest {
   }
 
   private static Edit edit(Cell cell) {
-    return new Edit(T, cell.row(), F, cell.qualifier(), cell.kind(), cell.timestamp(), cell.ttl(), cell.value());
+    return new Edit(
+        T,
+        cell.row(),
+        F,
+        cell.qualifier(),
+        cell.kind(),
+        cell.timestamp(),
+        cell.ttl(),
+        cell.value());
   }
 
   private static TableSchema hosted(TableSchema table) {
@@ -130,7 +139,9 @@ class HostingTest {
 
   private static Batch delete(String row, long timestamp) {
     return new Batch()
-        .add(new Edit(T, bytes(row), F, Q, CellKind.DELETE_COLUMN, timestamp, Cell.FOREVER, new byte[0]));
+        .add(
+            new Edit(
+                T, bytes(row), F, Q, CellKind.DELETE_COLUMN, timestamp, Cell.FOREVER, new byte[0]));
   }
 
   private List<String> cells(String table, Read read) throws IOException {
@@ -202,7 +213,8 @@ class HostingTest {
   }
 
   @Test
-  void filesAndLogsAreReadAsInHBaseAndTheCoprocessorCanBeRemoved(@TempDir Path backups) throws IOException {
+  void filesAndLogsAreReadAsInHBaseAndTheCoprocessorCanBeRemoved(@TempDir Path backups)
+      throws IOException {
     TableClaim claim = create(TableSchema.of(T, ONE_VERSION).withChangeStream(Duration.ofDays(1)));
     claim.store().write(put("r", 1));
     assertThat(Streams.rows(Streams.read(store, T, new ChangeQuery()))).containsExactly("r");
@@ -284,7 +296,8 @@ class HostingTest {
         create(
             TableSchema.of(
                     T,
-                    ONE_VERSION.withRule(new GcRule.Union(ONE_VERSION.rule(), new GcRule.MaxAge(1000))))
+                    ONE_VERSION.withRule(
+                        new GcRule.Union(ONE_VERSION.rule(), new GcRule.MaxAge(1000))))
                 .withColdAfter(Duration.ofDays(1)));
     claim.store().write(put("r", 1).addAll(put("r", 2)).addAll(put("s", 1)).addAll(delete("s", 2)));
     List<String> written = raw();
@@ -329,7 +342,8 @@ class HostingTest {
   /** Erases and the order of writes are hidden from a host, and must outlast its rewrites. */
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
-  void aHostThatChangesNothingLeavesWhatATableWithoutOneShows(boolean writeOrder) throws IOException {
+  void aHostThatChangesNothingLeavesWhatATableWithoutOneShows(boolean writeOrder)
+      throws IOException {
     Family family = Family.named(F).withWriteOrder(writeOrder);
     store.schema().createTable(TableSchema.of("plain", family));
     TableClaim claim = create(TableSchema.of(T, family));
@@ -339,7 +353,7 @@ class HostingTest {
     for (int round = 1; round <= 8; round++) {
       for (int i = 0; i < 60; i++) {
         byte[] row = bytes("r" + random.nextInt(12));
-        long time = 1 + random.nextInt(6);
+        long time = 1L + random.nextInt(6);
         byte[] value = bytes(round + "." + i);
         int kind = random.nextInt(12);
         for (String table : List.of(T, "plain")) {
@@ -429,7 +443,12 @@ class HostingTest {
     for (int i = 0; i < 24; i++) {
       byte[] value = new byte[1000];
       random.nextBytes(value);
-      claim.store().write(new Batch().put(T, bytes("r" + i), F, Q, value).put("plain", bytes("r" + i), F, Q, value));
+      claim
+          .store()
+          .write(
+              new Batch()
+                  .put(T, bytes("r" + i), F, Q, value)
+                  .put("plain", bytes("r" + i), F, Q, value));
     }
     store.maintenance().flush(T);
     store.maintenance().runDue();

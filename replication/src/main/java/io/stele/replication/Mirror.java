@@ -59,7 +59,7 @@ public final class Mirror {
    */
   public void run(boolean anew, Watcher watcher) throws IOException, InterruptedException {
     source.checkNotHosted();
- MirrorConnection first = MirrorConnection.open(source, target);
+    MirrorConnection first = MirrorConnection.open(source, target);
     Closeable lock;
     try (first) {
       lock = take(first);

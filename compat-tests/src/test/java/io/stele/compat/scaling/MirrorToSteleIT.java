@@ -76,6 +76,20 @@ class MirrorToSteleIT extends MirrorContract {
   }
 
   @Test
+  void aTableWithCoprocessorsIsRefusedBeforeItsCopyIsMade() throws IOException {
+    TableName name = here.create(table("observed", "never"));
+    store
+        .schema()
+        .alterTable(
+            "observed",
+            table -> table.withAttribute("hbase.value.coprocessor$1", "com.example.Audit"));
+    assertThatIOException()
+        .isThrownBy(() -> catchUp(name))
+        .withMessageContaining("com.example.Audit");
+    assertThat(there.admin().tableExists(name)).isFalse();
+  }
+
+  @Test
   void aSiteFileMustNameATarget(@TempDir Path directory) throws IOException {
     Path site = Site.write(directory, Map.of("hbase.client.pause", "1"));
     assertThatIOException()

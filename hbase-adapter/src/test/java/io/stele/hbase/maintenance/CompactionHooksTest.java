@@ -6,6 +6,7 @@ import static org.apache.hadoop.hbase.util.Bytes.toBytes;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
+
 import io.stele.Stele;
 import io.stele.hbase.maintenance.ScriptedCompactions.Script;
 import java.io.IOException;
@@ -80,14 +81,23 @@ class CompactionHooksTest {
     tables.put(name, "r", 1, 2);
     admin.flush(name);
     // The second region has nothing to flush.
-    assertThat(script.calls).startsWith(FLUSH.toArray(String[]::new)).hasSize(8).endsWith("preFlush", "postFlush");
+    assertThat(script.calls)
+        .startsWith(FLUSH.toArray(String[]::new))
+        .hasSize(8)
+        .endsWith("preFlush", "postFlush");
     assertThat(tables.raw(name)).containsExactly("r@2=v");
     tables.put(name, "s", 1);
     admin.flush(name);
     script.calls.clear();
     admin.majorCompact(name);
     assertThat(script.calls)
-        .containsExactly("preCompactSelection 2", "postCompactSelection 2", "preCompactScannerOpen", "preCompact COMPACT_DROP_DELETES", "close", "postCompact 1");
+        .containsExactly(
+            "preCompactSelection 2",
+            "postCompactSelection 2",
+            "preCompactScannerOpen",
+            "preCompact COMPACT_DROP_DELETES",
+            "close",
+            "postCompact 1");
   }
 
   @Test
@@ -118,12 +128,15 @@ class CompactionHooksTest {
     TableName log = tables.create("log", false);
     tables.put(name, "a", 1);
     tables.put(name, "b", 1);
-    script.onFlush = (row, environment) -> row.removeIf(cell -> CellUtil.matchingRows(cell, toBytes("a")));
+    script.onFlush =
+        (row, environment) -> row.removeIf(cell -> CellUtil.matchingRows(cell, toBytes("a")));
     script.onCompaction =
         (row, environment) -> {
           byte[] key = CellUtil.cloneRow(row.get(0));
           row.set(0, new KeyValue(key, F, Q, 1, toBytes("changed")));
-          row.add(new KeyValue(toBytes("c"), F, Q, 1, environment.getRegion().get(new Get(key)).value()));
+          row.add(
+              new KeyValue(
+                  toBytes("c"), F, Q, 1, environment.getRegion().get(new Get(key)).value()));
           try (Table table = environment.getConnection().getTable(log)) {
             table.put(new Put(key).addColumn(F, Q, 1, key));
           }
@@ -144,9 +157,13 @@ class CompactionHooksTest {
     tables.put(name, "r", 1, 2);
     admin.flush(name);
     fails("out of order", (row, environment) -> Collections.reverse(row));
-    fails("outside its region", (row, environment) -> row.add(new KeyValue(toBytes("y"), F, Q, 1, Q)));
+    fails(
+        "outside its region",
+        (row, environment) -> row.add(new KeyValue(toBytes("y"), F, Q, 1, Q)));
     fails("family f", (row, environment) -> row.add(new KeyValue(toBytes("s"), Q, Q, 1, Q)));
-    fails("broken", (row, environment) -> {
+    fails(
+        "broken",
+        (row, environment) -> {
           throw new AssertionError("broken");
         });
     script.onCompaction = (row, environment) -> {};
@@ -217,7 +234,10 @@ class CompactionHooksTest {
       released.countDown();
     }
     script.onCompaction = (row, environment) -> {};
-    await().ignoreExceptions().until(() -> {
+    await()
+        .ignoreExceptions()
+        .until(
+            () -> {
               admin.majorCompact(name);
               return true;
             });
@@ -237,7 +257,8 @@ class CompactionHooksTest {
     assertThatThrownBy(() -> admin.majorCompact(name)).hasMessageContaining("not adjacent");
     script.selection = candidates -> candidates.remove(candidates.get(0));
     admin.majorCompact(name);
-    assertThat(script.calls).endsWith("preCompact COMPACT_RETAIN_DELETES", "close", "postCompact 2");
+    assertThat(script.calls)
+        .endsWith("preCompact COMPACT_RETAIN_DELETES", "close", "postCompact 2");
     assertThat(tables.raw(name)).containsExactly("r@3=v", "r@1=v");
   }
 
@@ -302,7 +323,9 @@ class CompactionHooksTest {
     script.onCompaction = (row, environment) -> told.add(region.getCompactionState().name());
     region.requestCompaction(F, "test", 1, true, tracker);
     await().until(() -> told.size() == 7);
-    assertThat(told).containsExactly("not executed", "completed", "flushed", "before", "MAJOR", "after", "completed");
+    assertThat(told)
+        .containsExactly(
+            "not executed", "completed", "flushed", "before", "MAJOR", "after", "completed");
     assertThat(region.getCompactionState()).isEqualTo(CompactionState.NONE);
   }
 
@@ -316,10 +339,17 @@ class CompactionHooksTest {
     TableName swept = tables.create("swept", false);
     admin.modifyTable(change(swept).setValue(key, policy).build());
     assertThatThrownBy(
-            () -> admin.modifyTable(change(swept).setCoprocessor(ScriptedCompactions.class.getName()).build()))
+            () ->
+                admin.modifyTable(
+                    change(swept).setCoprocessor(ScriptedCompactions.class.getName()).build()))
         .hasMessageContaining(complaint);
     assertThatThrownBy(
-            () -> admin.modifyTable(change(name).setValue("stele.parent", "swept").setValue("stele.parent.separator", "#").build()))
+            () ->
+                admin.modifyTable(
+                    change(name)
+                        .setValue("stele.parent", "swept")
+                        .setValue("stele.parent.separator", "#")
+                        .build()))
         .hasMessageContaining(complaint);
   }
 

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
+
 import io.stele.Stele;
 import io.stele.hbase.maintenance.ScriptedCompactions.Script;
 import java.io.BufferedReader;
@@ -12,7 +13,6 @@ import java.io.PrintStream;
 import java.nio.file.Path;
 import java.util.concurrent.CountDownLatch;
 import org.apache.hadoop.hbase.TableName;
-
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -73,7 +73,9 @@ class HostProcessesTest {
         PrintStream commands = new PrintStream(host.getOutputStream(), true, UTF_8)) {
       assertThat(next(lines, "hosting")).isTrue();
       String told = "Process " + host.pid() + " runs the coprocessors";
-      assertThatThrownBy(() -> tables.put(KILLED, "x", 1)).hasMessageContaining(told).hasMessageContaining("stele serve");
+      assertThatThrownBy(() -> tables.put(KILLED, "x", 1))
+          .hasMessageContaining(told)
+          .hasMessageContaining("stele serve");
       assertThatThrownBy(() -> tables.raw(KILLED)).hasMessageContaining(told);
       assertThatThrownBy(() -> tables.admin().majorCompact(KILLED)).hasMessageContaining(told);
 
@@ -86,8 +88,11 @@ class HostProcessesTest {
       // The host lets go of a table that is disabled, though no call tells it so.
       tables.admin().disableTable(ALTERED);
       try (io.stele.engine.Store store = Stele.open(directory)) {
-        await().untilAsserted(
-            () -> assertThatThrownBy(() -> store.maintenance().compact("altered")).hasMessageContaining("would not run"));
+        await()
+            .untilAsserted(
+                () ->
+                    assertThatThrownBy(() -> store.maintenance().compact("altered"))
+                        .hasMessageContaining("would not run"));
       }
       tables.admin().enableTable(ALTERED);
       assertThat(tables.raw(ALTERED)).containsExactly("r@1=v");

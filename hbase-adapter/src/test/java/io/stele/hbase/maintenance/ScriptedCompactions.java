@@ -67,58 +67,99 @@ public final class ScriptedCompactions implements RegionCoprocessor, RegionObser
   }
 
   @Override
-  public void preFlush(ObserverContext<RegionCoprocessorEnvironment> c, FlushLifeCycleTracker tracker) {
+  public void preFlush(
+      ObserverContext<RegionCoprocessorEnvironment> c, FlushLifeCycleTracker tracker) {
     called(c, "preFlush");
   }
 
   @Override
-  public void preFlushScannerOpen(ObserverContext<RegionCoprocessorEnvironment> c, Store store, ScanOptions options, FlushLifeCycleTracker tracker) {
+  public void preFlushScannerOpen(
+      ObserverContext<RegionCoprocessorEnvironment> c,
+      Store store,
+      ScanOptions options,
+      FlushLifeCycleTracker tracker) {
     called(c, "preFlushScannerOpen").options.accept(options);
   }
 
   @Override
-  public InternalScanner preFlush(ObserverContext<RegionCoprocessorEnvironment> c, Store store, InternalScanner scanner, FlushLifeCycleTracker tracker) {
+  public InternalScanner preFlush(
+      ObserverContext<RegionCoprocessorEnvironment> c,
+      Store store,
+      InternalScanner scanner,
+      FlushLifeCycleTracker tracker) {
     return wrap(c, scanner, called(c, "preFlush " + store.getColumnFamilyName()).onFlush);
   }
 
   @Override
-  public void postFlush(ObserverContext<RegionCoprocessorEnvironment> c, Store store, StoreFile result, FlushLifeCycleTracker tracker) {
+  public void postFlush(
+      ObserverContext<RegionCoprocessorEnvironment> c,
+      Store store,
+      StoreFile result,
+      FlushLifeCycleTracker tracker) {
     called(c, "postFlush " + store.getColumnFamilyName());
   }
 
   @Override
-  public void postFlush(ObserverContext<RegionCoprocessorEnvironment> c, FlushLifeCycleTracker tracker) {
+  public void postFlush(
+      ObserverContext<RegionCoprocessorEnvironment> c, FlushLifeCycleTracker tracker) {
     called(c, "postFlush");
   }
 
   @Override
-  public void preCompactSelection(ObserverContext<RegionCoprocessorEnvironment> c, Store store, List<? extends StoreFile> candidates, CompactionLifeCycleTracker tracker) {
+  public void preCompactSelection(
+      ObserverContext<RegionCoprocessorEnvironment> c,
+      Store store,
+      List<? extends StoreFile> candidates,
+      CompactionLifeCycleTracker tracker) {
     if (called(c, "preCompactSelection " + candidates.size()).selection.test(candidates)) {
       c.bypass();
     }
   }
 
   @Override
-  public void postCompactSelection(ObserverContext<RegionCoprocessorEnvironment> c, Store store, List<? extends StoreFile> selected, CompactionLifeCycleTracker tracker, CompactionRequest request) {
+  public void postCompactSelection(
+      ObserverContext<RegionCoprocessorEnvironment> c,
+      Store store,
+      List<? extends StoreFile> selected,
+      CompactionLifeCycleTracker tracker,
+      CompactionRequest request) {
     called(c, "postCompactSelection " + selected.size());
   }
 
   @Override
-  public void preCompactScannerOpen(ObserverContext<RegionCoprocessorEnvironment> c, Store store, ScanType type, ScanOptions options, CompactionLifeCycleTracker tracker, CompactionRequest request) {
+  public void preCompactScannerOpen(
+      ObserverContext<RegionCoprocessorEnvironment> c,
+      Store store,
+      ScanType type,
+      ScanOptions options,
+      CompactionLifeCycleTracker tracker,
+      CompactionRequest request) {
     called(c, "preCompactScannerOpen").options.accept(options);
   }
 
   @Override
-  public InternalScanner preCompact(ObserverContext<RegionCoprocessorEnvironment> c, Store store, InternalScanner scanner, ScanType type, CompactionLifeCycleTracker tracker, CompactionRequest request) {
+  public InternalScanner preCompact(
+      ObserverContext<RegionCoprocessorEnvironment> c,
+      Store store,
+      InternalScanner scanner,
+      ScanType type,
+      CompactionLifeCycleTracker tracker,
+      CompactionRequest request) {
     return wrap(c, scanner, called(c, "preCompact " + type).onCompaction);
   }
 
   @Override
-  public void postCompact(ObserverContext<RegionCoprocessorEnvironment> c, Store store, StoreFile result, CompactionLifeCycleTracker tracker, CompactionRequest request) {
+  public void postCompact(
+      ObserverContext<RegionCoprocessorEnvironment> c,
+      Store store,
+      StoreFile result,
+      CompactionLifeCycleTracker tracker,
+      CompactionRequest request) {
     called(c, "postCompact " + store.getStorefilesCount());
   }
 
-  private static InternalScanner wrap(ObserverContext<RegionCoprocessorEnvironment> c, InternalScanner scanner, RowAction action) {
+  private static InternalScanner wrap(
+      ObserverContext<RegionCoprocessorEnvironment> c, InternalScanner scanner, RowAction action) {
     return new InternalScanner() {
       @Override
       public boolean next(List<Cell> row, ScannerContext context) throws IOException {

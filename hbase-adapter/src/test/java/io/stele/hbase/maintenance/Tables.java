@@ -66,7 +66,9 @@ record Tables(Connection connection, Admin admin) implements AutoCloseable {
                   .formatted(
                       Bytes.toString(result.getRow()),
                       cell.getTimestamp(),
-                      CellUtil.isDelete(cell) ? "deleted" : Bytes.toString(CellUtil.cloneValue(cell))));
+                      CellUtil.isDelete(cell)
+                          ? "deleted"
+                          : Bytes.toString(CellUtil.cloneValue(cell))));
         }
       }
     }

@@ -1,6 +1,5 @@
 package io.stele.engine.internal.maintenance;
 
-import java.time.Duration;
 import io.stele.engine.Cell;
 import io.stele.engine.Compaction;
 import io.stele.engine.Edit;
@@ -17,6 +16,7 @@ import io.stele.engine.internal.hook.HookChain;
 import io.stele.engine.internal.hook.Hooks;
 import io.stele.engine.internal.hook.TableHooks;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -68,7 +68,7 @@ final class HostedCells implements TableHost.Cells {
   private long lastSequence = Long.MIN_VALUE;
   private boolean changed;
   private boolean copied;
- private boolean needless;
+  private boolean needless;
   private boolean ended;
 
   /** The host may swallow it, and must not then have its incomplete cells installed. */
@@ -189,7 +189,7 @@ final class HostedCells implements TableHost.Cells {
           CompactionPass copy =
               start(output.pass(chain, job.surroundings(), batch.removals(job), batch.progress));
           copied = true;
- // The flush itself has done just that.
+          // The flush itself has done just that.
           needless =
               kind == Compaction.Kind.FLUSH
                   && family.equals(TableHooks.keepingAll(family))
@@ -257,7 +257,8 @@ final class HostedCells implements TableHost.Cells {
   List<Slice> slices(long now) {
     return needless
         ? job.inputs()
-        : output.slices(job.age(job.major() ? now : 0), (bytes, dueTime) -> garbage(bytes, dueTime, now));
+        : output.slices(
+            job.age(job.major() ? now : 0), (bytes, dueTime) -> garbage(bytes, dueTime, now));
   }
 
   /** Only the host knows when cells that it has had a say in become garbage. */

@@ -32,8 +32,8 @@ import org.slf4j.LoggerFactory;
  * Claim}'s lock, and is dropped if its inputs change. It takes the compaction lock too for a second
  * try, for cold files and for a stream.
  *
- * <p>A host cannot be asked what it would drop, so nothing is surveyed. A major compaction comes once
- * a tablet's family may have had garbage for half the garbage delay.
+ * <p>A host cannot be asked what it would drop, so nothing is surveyed. A major compaction comes
+ * once a tablet's family may have had garbage for half the garbage delay.
  *
  * @param runner one with failures of its own
  * @param onClaim starts the thread that calls {@link #runDue}
@@ -254,7 +254,8 @@ public record HostedCompactor(
     Choice merge =
         whole ->
             Optional.ofNullable(policy.choose(whole.inputs(), whole.family().family().rule()))
-                .map(chosen -> whole.on(chosen.slices()));
+                .map(chosen -> whole.on(chosen.slices()))
+                .map(job -> job.hasStream() ? job.asMinor() : job);
     Choice periodic =
         whole ->
             Optional.of(whole)

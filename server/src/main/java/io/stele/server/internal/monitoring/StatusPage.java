@@ -121,7 +121,10 @@ final class StatusPage {
             .formatted(
                 size(table.storedBytes()), size(table.coldBytes()), size(table.memtableBytes())));
     for (Family family : schema.families()) {
-      Tally garbage = count ? store.maintenance().garbage(table.name(), family.name()) : null;
+      Tally garbage =
+          count && !store.hosting().isHosted(table.name())
+              ? store.maintenance().garbage(table.name(), family.name())
+              : null;
       fact(
           "Family " + family.name(),
           GcRules.format(family.rule())

@@ -47,7 +47,8 @@ public final class StatusCommand extends StoreCommand {
     for (Family family : table.families()) {
       CommandResult report = sizes(family, tablets);
       try {
-        if (countGarbage) {
+        // What is garbage in a hosted table, only its coprocessors know.
+        if (countGarbage && !store.hosting().isHosted(table.name())) {
           Tally garbage = store.maintenance().garbage(table.name(), family.name());
           report
               .line("  garbage: " + Display.tally(garbage))
