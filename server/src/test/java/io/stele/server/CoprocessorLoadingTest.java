@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.spi.ToolProvider;
+import org.apache.hadoop.hbase.Cell;
 import org.apache.hadoop.hbase.CoprocessorEnvironment;
 import org.apache.hadoop.hbase.DoNotRetryIOException;
 import org.apache.hadoop.hbase.TableName;
@@ -102,6 +103,20 @@ class CoprocessorLoadingTest extends CoprocessorCase {
 
   @CoreCoprocessor
   public static class Core extends Observer {}
+
+  public static class Buggy extends Observer {
+    @Override
+    public void preGetOp(
+        ObserverContext<RegionCoprocessorEnvironment> context, Get get, List<Cell> cells) {
+      throw new IllegalStateException("a bug");
+    }
+
+    @Override
+    @SuppressWarnings("rawtypes") // As HBase declares it.
+    public void stop(CoprocessorEnvironment environment) {
+      EVENTS.add("stop");
+    }
+  }
 
   public static class CannotStart extends Observer {
     @Override
@@ -202,6 +217,25 @@ class CoprocessorLoadingTest extends CoprocessorCase {
     connection.getAdmin().modifyTable(observedBy(CannotStart.class));
     assertThatThrownBy(() -> connection.getTable(T).get(GET))
         .hasMessageContainingAll("CannotStart", "no licence");
+  }
+
+  @Test
+  void aCoprocessorThatThrowsStaysUnlessTheSiteWantsItRemoved() throws IOException {
+    try (Connection keeping = embedded()) {
+      keeping.getAdmin().createTable(observedBy(Buggy.class));
+      assertThatThrownBy(() -> keeping.getTable(T).get(GET)).hasMessageContaining("a bug");
+      assertThatThrownBy(() -> keeping.getTable(T).get(GET)).hasMessageContaining("a bug");
+      assertThat(events()).isEmpty();
+    }
+    events();
+    settings.setBoolean("hbase.coprocessor.abortonerror", false);
+    try (Connection removing = embedded()) {
+      assertThatThrownBy(() -> removing.getTable(T).get(GET))
+          .hasMessageContainingAll("a bug", "removed");
+      assertThat(events()).containsExactly("stop");
+      assertThat(removing.getTable(T).get(GET).isEmpty()).isTrue();
+    }
+    assertThat(events()).isEmpty();
   }
 
   @Test

@@ -7,9 +7,11 @@ import java.io.UncheckedIOException;
 import java.lang.reflect.InvocationTargetException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.hbase.Coprocessor;
+import org.apache.hadoop.hbase.DoNotRetryIOException;
 import org.apache.hadoop.hbase.ServerName;
 import org.apache.hadoop.hbase.client.Connection;
 import org.apache.hadoop.hbase.coprocessor.BaseEnvironment;
@@ -26,6 +28,8 @@ import org.slf4j.LoggerFactory;
 public abstract class HostEnvironment<C extends Coprocessor> extends BaseEnvironment<C> {
   private static final Logger LOG = LoggerFactory.getLogger(HostEnvironment.class);
 
+  private static final String ABORT_ON_ERROR = "hbase.coprocessor.abortonerror";
+
   /** Makes a coprocessor and its environment. */
   @FunctionalInterface
   interface Maker<E> {
@@ -33,6 +37,8 @@ public abstract class HostEnvironment<C extends Coprocessor> extends BaseEnviron
   }
 
   final StoreHost host;
+  private final AtomicBoolean stopped = new AtomicBoolean();
+  private volatile boolean removed;
 
   /** Made when first asked for, since that starts Hadoop's metrics. Guarded by this. */
   private @Nullable MetricRegistry metrics;
@@ -79,6 +85,28 @@ public abstract class HostEnvironment<C extends Coprocessor> extends BaseEnviron
     }
   }
 
+  /**
+   * Returns the failure of a call in which the coprocessor threw what no hook declares. Only a site
+   * that has asked for it goes on without this instance.
+   */
+  IOException failed(Throwable thrown) {
+    String name = getInstance().getClass().getName();
+    if (host.configuration().getBoolean(ABORT_ON_ERROR, true)) {
+      return ObserverChain.failure(name, thrown);
+    }
+    removed = true;
+    LOG.error("Coprocessor {} has failed, and is removed as {} says", name, ABORT_ON_ERROR, thrown);
+    stopAll(List.of(this));
+    return new DoNotRetryIOException(
+        "Coprocessor %s threw %s, and has been removed from the active coprocessor set"
+            .formatted(name, thrown),
+        thrown);
+  }
+
+  boolean isRemoved() {
+    return removed;
+  }
+
   public ServerName getServerName() {
     return host.serverName();
   }
@@ -104,6 +132,9 @@ public abstract class HostEnvironment<C extends Coprocessor> extends BaseEnviron
 
   @Override
   public void shutdown() {
+    if (stopped.getAndSet(true)) {
+      return;
+    }
     super.shutdown();
     synchronized (this) {
       if (metrics != null) {

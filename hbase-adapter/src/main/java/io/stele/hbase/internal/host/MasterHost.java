@@ -44,7 +44,10 @@ final class MasterHost {
   }
 
   List<MasterCoprocessor> instances() throws IOException {
-    return current().environments.stream().map(MasterEnvironment::getInstance).toList();
+    return current().environments.stream()
+        .filter(environment -> !environment.isRemoved())
+        .map(MasterEnvironment::getInstance)
+        .toList();
   }
 
   private Started current() throws IOException {

@@ -137,12 +137,16 @@ public final class ObserverChain<O, E extends CoprocessorEnvironment<?>> {
     ClassLoader before = thread.getContextClassLoader();
     try {
       for (Link<O, E> link : links) {
+        HostEnvironment<?> running = (HostEnvironment<?>) link.environment;
+        if (running.isRemoved()) {
+          continue;
+        }
         Context<E> context = new Context<>(link.environment, bypassable);
         thread.setContextClassLoader(link.environment.getClassLoader());
         try {
           hook.call(link.observer, context);
         } catch (RuntimeException | Error e) {
-          throw failure(link.environment.getInstance().getClass().getName(), e);
+          throw running.failed(e);
         }
         if (context.bypassed) {
           return true;

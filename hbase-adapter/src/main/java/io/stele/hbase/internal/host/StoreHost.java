@@ -139,6 +139,7 @@ public final class StoreHost implements CoprocessorHost, OnlineRegions {
     return table(wanted.getTable()).openRegions().stream()
         .filter(region -> region.getRegionInfo().getEncodedName().equals(wanted.getEncodedName()))
         .flatMap(region -> region.hooks().environments.stream())
+        .filter(environment -> !environment.isRemoved())
         .map(RegionEnvironment::getInstance)
         .toList();
   }
