@@ -274,7 +274,7 @@ final class HostedTable {
     try {
       for (TabletInfo tablet : info.tablets()) {
         HostedRegion region = kept.remove(tablet.id());
-        regions.add(region != null ? region : inside(() -> open(tablet, definition)));
+        regions.add(region != null ? region : open(tablet, definition));
       }
       return List.copyOf(regions);
     } catch (IOException | RuntimeException | Error e) {
@@ -289,8 +289,13 @@ final class HostedTable {
   private HostedRegion open(TabletInfo tablet, Definition definition) throws IOException {
     host.checkOpen();
     HostedRegion region = new HostedRegion(this, tablet, definition.descriptor);
-    region.open(definition.coprocessors);
-    return region;
+    Work<HostedRegion> opening =
+        () -> {
+          region.open(definition.coprocessors);
+          return region;
+        };
+    return host.threads.start(
+        "region " + region, closeWait, () -> inside(opening), late -> close(List.of(late)));
   }
 
   /**

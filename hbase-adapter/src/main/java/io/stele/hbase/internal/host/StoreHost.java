@@ -71,6 +71,9 @@ public final class StoreHost implements CoprocessorHost, OnlineRegions {
   private final Map<TableName, HostedTable> tables = new ConcurrentHashMap<>();
   private final Map<String, ConcurrentMap<String, Object>> sharedData = new ConcurrentHashMap<>();
 
+  /** Its tables open again if a shutdown hook still uses them. */
+  final CoprocessorThreads threads = new CoprocessorThreads(this::closeTables);
+
   /** Guarded by this. */
   private @Nullable Connection connection;
 
@@ -258,12 +261,17 @@ public final class StoreHost implements CoprocessorHost, OnlineRegions {
     }
   }
 
+  private void closeTables() {
+    closeAll(tables.values().stream().map(table -> table::close), closeWait().multipliedBy(3));
+  }
+
   @Override
   public void close() throws IOException {
     // The master's coprocessors may still use tables as they stop.
     closeAll(Stream.of(master::close), closeWait());
     closed = true;
-    closeAll(tables.values().stream().map(table -> table::close), closeWait().multipliedBy(3));
+    threads.close();
+    closeTables();
     synchronized (this) {
       if (connection != null) {
         connection.close();
