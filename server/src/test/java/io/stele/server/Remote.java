@@ -16,6 +16,7 @@ public final class Remote {
             conf,
             new ServerOptions()
                 .port(0)
+                .allowedCoprocessors(Set.of("io.stele.hbase.data.*"))
                 .allowedFilters(Set.copyOf(conf.getStringCollection("test.filters"))));
     configure(conf, server).setInt("hbase.client.retries.number", 3);
     return server;

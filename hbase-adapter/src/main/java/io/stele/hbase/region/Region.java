@@ -15,7 +15,10 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 import org.apache.hadoop.hbase.Cell;
+import org.apache.hadoop.hbase.DoNotRetryIOException;
+import org.apache.hadoop.hbase.NotServingRegionException;
 import org.apache.hadoop.hbase.TableName;
 import org.apache.hadoop.hbase.client.Append;
 import org.apache.hadoop.hbase.client.CheckAndMutate;
@@ -200,8 +203,27 @@ public final class Region {
         condition.checkRowOf(mutation);
       }
     }
-    List<Cell> cells = operations().mutate(target, condition, mutations, single, id);
-    return cells == null ? null : Result.create(cells);
+    while (true) {
+      RowOperations operations = operations();
+      try {
+        List<Cell> cells = operations.mutate(target, condition, mutations, single, id);
+        return cells == null ? null : Result.create(cells);
+      } catch (IOException e) {
+        if (!wasOvertaken(operations, e)) {
+          throw e;
+        }
+      }
+    }
+  }
+
+  /**
+   * Returns whether a write was refused since the table has just got its first coprocessor, or lost
+   * its last. It then wrote nothing, and must take the other way.
+   */
+  private boolean wasOvertaken(RowOperations used, Object outcome) {
+    return used == PlainOperations.INSTANCE
+        ? outcome instanceof DoNotRetryIOException && isHosted()
+        : outcome instanceof NotServingRegionException && !isHosted();
   }
 
   /**
@@ -218,7 +240,21 @@ public final class Region {
       return Collections.nCopies(actions.size(), e);
     }
     BatchRunner runner = new BatchRunner(this, actions.size());
-    return runner.run(actions, operations.listWriter(target, separateCalls, runner::ended));
+    List<Object> outcomes =
+        runner.run(actions, operations.listWriter(target, separateCalls, runner::ended));
+    int[] overtaken =
+        IntStream.range(0, outcomes.size())
+            .filter(i -> wasOvertaken(operations, outcomes.get(i)))
+            .toArray();
+    if (overtaken.length > 0) {
+      List<? extends Row> all = List.copyOf(actions);
+      List<Object> again =
+          batch(IntStream.of(overtaken).mapToObj(all::get).toList(), separateCalls);
+      for (int i = 0; i < overtaken.length; i++) {
+        outcomes.set(overtaken[i], again.get(i));
+      }
+    }
+    return outcomes;
   }
 
   /**

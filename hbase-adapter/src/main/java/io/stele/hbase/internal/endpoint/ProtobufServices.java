@@ -28,6 +28,8 @@ public final class ProtobufServices implements RegionServices {
     for (Service service : coprocessor.getServices()) {
       byName.putIfAbsent(
           CoprocessorRpcUtils.getServiceName(service.getDescriptorForType()), service);
+      // A list names even one of HBase's own services with its package.
+      byName.putIfAbsent(service.getDescriptorForType().getFullName(), service);
     }
   }
 

@@ -14,8 +14,8 @@ import java.util.Map;
 import org.apache.hadoop.hbase.Cell;
 import org.apache.hadoop.hbase.CellComparator;
 import org.apache.hadoop.hbase.CellUtil;
-import org.apache.hadoop.hbase.HConstants;
 import org.apache.hadoop.hbase.KeyValue;
+import org.apache.hadoop.hbase.PrivateCellUtil;
 import org.apache.hadoop.hbase.client.Append;
 import org.apache.hadoop.hbase.client.Get;
 import org.apache.hadoop.hbase.client.Increment;
@@ -104,8 +104,8 @@ final class Deltas {
     long timestamp;
     long ttl = delta.getTTL();
     if (old == null) {
-      timestamp =
-          change.getTimestamp() == HConstants.LATEST_TIMESTAMP ? now : change.getTimestamp();
+      PrivateCellUtil.updateLatestStamp(change, now);
+      timestamp = change.getTimestamp();
     } else {
       // HBase goes beyond a cell of this millisecond too. Without a network, a busy counter would
       // then run ahead of the clock, and hide later puts and deletes.

@@ -69,6 +69,7 @@ record HostedOperations(StoreHost host) implements RowOperations {
     Retries retries = client.retries();
     if (retries == null
         || !Retries.isPassing(failure)
+        || !host.store().hosting().isHosted(client.name().getNameAsString())
         // The table's regions cannot open or close while this thread is in one of them.
         || (failure instanceof NotServingRegionException && host.table(client.name()).isInside())) {
       throw failure;

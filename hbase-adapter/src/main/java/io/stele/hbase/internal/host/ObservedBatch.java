@@ -1,6 +1,7 @@
 package io.stele.hbase.internal.host;
 
 import io.stele.engine.Batch;
+import io.stele.engine.SchemaException;
 import io.stele.engine.access.Role;
 import io.stele.engine.access.TableAccess;
 import io.stele.hbase.internal.layout.FamilyLayout;
@@ -140,12 +141,13 @@ final class ObservedBatch {
       }
     }
     int[] pending = pending();
+    int ready = rowsToLock != null ? mutations.length : pending.length;
     MiniBatchOperationInProgress<Mutation> progress =
         new MiniBatchOperationInProgress<>(
-            mutations, statuses, hooksEdits, 0, mutations.length, pending.length);
+            mutations, statuses, hooksEdits, 0, mutations.length, ready);
     boolean success = false;
     try {
-      if (pending.length > 0) {
+      if (ready > 0) {
         lock(
             rowsToLock != null
                 ? rowsToLock
@@ -310,8 +312,8 @@ final class ObservedBatch {
     Mutation mutation = mutations[index];
     progress.addCellCount(mutation.size());
     if (mutation instanceof Delete delete) {
-      progress.incrementNumOfDeletes();
       NewestVersions.stamp(region, delete, now);
+      progress.incrementNumOfDeletes();
     } else if (mutation instanceof Put) {
       progress.incrementNumOfPuts();
       Mutations.stamp(mutation, now);
@@ -370,6 +372,11 @@ final class ObservedBatch {
               return StoredAnswer.encode(answer);
             });
       }
+    } catch (SchemaException e) {
+      // The table's coprocessors have changed, and the region is about to close.
+      throw e.reason() == SchemaException.Reason.HOSTED
+          ? region.closedException()
+          : HBaseErrors.translate(e);
     } catch (IOException e) {
       throw HBaseErrors.translate(e);
     }

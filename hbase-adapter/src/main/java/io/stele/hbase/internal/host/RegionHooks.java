@@ -22,7 +22,6 @@ final class RegionHooks {
   // The observers for the hooks that cost something even if nobody listens.
   final ObserverChain<RegionObserver, RegionCoprocessorEnvironment> ofFilteredRows;
   final ObserverChain<RegionObserver, RegionCoprocessorEnvironment> ofStoreScanners;
-  final ObserverChain<RegionObserver, RegionCoprocessorEnvironment> ofDeltas;
 
   private final ObserverChain<EndpointObserver, RegionCoprocessorEnvironment> ofEndpoints;
   private final RegionServices services =
@@ -33,12 +32,6 @@ final class RegionHooks {
     observers = ObserverChain.of(environments, RegionCoprocessor::getRegionObserver);
     ofFilteredRows = observers.overriding(RegionObserver.class, "postScannerFilterRow");
     ofStoreScanners = observers.overriding(RegionObserver.class, "preStoreScannerOpen");
-    ofDeltas =
-        observers.overriding(
-            RegionObserver.class,
-            "postIncrementBeforeWAL",
-            "postAppendBeforeWAL",
-            "postMutationBeforeWAL");
     ofEndpoints = ObserverChain.of(environments, RegionCoprocessor::getEndpointObserver);
     environments.forEach(each -> services.register(each.getInstance()));
   }

@@ -47,7 +47,7 @@ public final class SteleRegionLocator implements RegionLocator {
     TableInfo table = region.info();
     List<HRegionLocation> locations = new ArrayList<>();
     for (TabletInfo tablet : table.tablets()) {
-      locations.add(Regions.location(table, tablet, Regions.SERVER));
+      locations.add(Regions.location(table, tablet, region.session().serverName()));
     }
     return locations;
   }
@@ -55,7 +55,8 @@ public final class SteleRegionLocator implements RegionLocator {
   private HRegionLocation locate(byte[] row) throws IOException {
     TableInfo table = region.info();
     List<TabletInfo> tablets = table.tablets();
-    return Regions.location(table, tablets.get(TabletSearch.indexOf(tablets, row)), Regions.SERVER);
+    return Regions.location(
+        table, tablets.get(TabletSearch.indexOf(tablets, row)), region.session().serverName());
   }
 
   /** Returns the regions that overlap a range, in order. An empty or null key leaves it open. */

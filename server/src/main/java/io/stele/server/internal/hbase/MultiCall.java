@@ -104,7 +104,8 @@ final class MultiCall {
             .mapToLong(MutationProto::getNonce)
             .findFirst()
             .orElse(HConstants.NO_NONCE);
-    Result applied = rows.apply(call, region, condition, mutations, request.getNonceGroup(), nonce);
+    Result applied =
+        rows.apply(call, region, condition, mutations, true, request.getNonceGroup(), nonce);
     RegionActionResult.Builder result =
         RegionActionResult.newBuilder().setProcessed(applied != null);
     // Clients do not number these actions, and expect their places. Those before 2.4 look at the
@@ -150,7 +151,7 @@ final class MultiCall {
           "The response has " + call.responseBytes() + " bytes already");
     }
     if (action.hasGet()) {
-      answer.setResult(call.pack(rows.get(call, region, action.getGet())));
+      answer.setResult(call.pack(rows.get(call, region, action.getGet(), true)));
     } else if (action.hasServiceCall()) {
       answer.setServiceResult(
           ClientProtos.CoprocessorServiceResult.newBuilder()
@@ -158,7 +159,8 @@ final class MultiCall {
     } else {
       long nonce = action.getMutation().getNonce();
       Result result =
-          rows.apply(call, region, null, List.of(mutation(read)), request.getNonceGroup(), nonce);
+          rows.apply(
+              call, region, null, List.of(mutation(read)), false, request.getNonceGroup(), nonce);
       answer.setResult(call.pack(requireNonNull(result)));
     }
   }

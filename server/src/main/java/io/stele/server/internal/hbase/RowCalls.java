@@ -41,12 +41,13 @@ record RowCalls(OpenRegions regions, FilterAllowList classes) {
 
   GetResponse get(Call call, GetRequest request) throws IOException {
     return GetResponse.newBuilder()
-        .setResult(call.pack(get(call, regions.find(request.getRegion()), request.getGet())))
+        .setResult(call.pack(get(call, regions.find(request.getRegion()), request.getGet(), false)))
         .build();
   }
 
   @SuppressWarnings("deprecation") // Clients of HBase 1 find regions so.
-  Result get(Call call, OpenRegion region, ClientProtos.Get proto) throws IOException {
+  Result get(Call call, OpenRegion region, ClientProtos.Get proto, boolean inList)
+      throws IOException {
     if (proto.getClosestRowBefore()) {
       throw new UnknownProtocolException(
           "As in HBase 2, closest_row_before is gone. Use a reversed scan.");
@@ -54,7 +55,12 @@ record RowCalls(OpenRegions regions, FilterAllowList classes) {
     if (proto.hasFilter()) {
       classes.check(proto.getFilter(), call.memory());
     }
-    return call.memory().read(() -> region.rows(call).get(ProtobufUtil.toGet(proto)));
+    return call.memory()
+        .read(
+            () ->
+                inList
+                    ? region.rows(call).getInList(ProtobufUtil.toGet(proto))
+                    : region.rows(call).get(ProtobufUtil.toGet(proto)));
   }
 
   MutateResponse mutate(Call call, MutateRequest request) throws IOException {
@@ -65,10 +71,11 @@ record RowCalls(OpenRegions regions, FilterAllowList classes) {
             region,
             request.hasCondition() ? request.getCondition() : null,
             List.of(mutation(call, request.getMutation())),
+            false,
             request.getNonceGroup(),
             request.getMutation().getNonce());
     MutateResponse.Builder response = MutateResponse.newBuilder().setProcessed(result != null);
-    return (result != null && isDelta(request.getMutation())
+    return (result != null && (isDelta(request.getMutation()) || !result.isEmpty())
             ? response.setResult(call.pack(result))
             : response)
         .build();
@@ -112,13 +119,19 @@ record RowCalls(OpenRegions regions, FilterAllowList classes) {
       OpenRegion region,
       ClientProtos.@Nullable Condition check,
       List<Mutation> mutations,
+      boolean asRow,
       long nonceGroup,
       long nonce)
       throws IOException {
     Condition condition = check == null ? null : condition(call, check);
     byte[] id = nonce == HConstants.NO_NONCE ? null : id(call, nonceGroup, nonce);
     return call.memory()
-        .update(() -> Optional.ofNullable(region.rows(call).mutate(condition, mutations, id)))
+        .update(
+            () ->
+                Optional.ofNullable(
+                    asRow
+                        ? region.rows(call).mutateRow(condition, mutations, id)
+                        : region.rows(call).mutate(condition, mutations, id)))
         .orElse(null);
   }
 
