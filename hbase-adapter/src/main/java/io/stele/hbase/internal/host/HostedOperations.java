@@ -111,18 +111,18 @@ record HostedOperations(StoreHost host) implements RowOperations {
         region -> {
           Get get = received(client, given).setCheckExistenceOnly(existenceOnly);
           return existenceOnly
-              ? Result.create((Cell[]) null, exists(region, get), false)
-              : read(region, get);
+              ? Result.create((Cell[]) null, exists(client, region, get), false)
+              : read(client, region, get);
         });
   }
 
   @Override
   public Result getInList(TableHandle client, Get given) throws IOException {
     return call(
-        client, Role.READER, given.getRow(), region -> read(region, received(client, given)));
+        client, Role.READER, given.getRow(), region -> read(client, region, received(client, given)));
   }
 
-  private static Result read(HostedRegion region, Get get) throws IOException {
+  private static Result read(TableHandle client, HostedRegion region, Get get) throws IOException {
     TableLayout layout = region.table.handle.layout();
     for (byte[] family : get.familySet()) {
       layout.family(family);
@@ -131,7 +131,7 @@ record HostedOperations(StoreHost host) implements RowOperations {
     Result sent =
         get.isCheckExistenceOnly()
             ? Result.create((Cell[]) null, found.getExists(), false)
-            : Results.asSent(found);
+            : Results.asSent(found, client);
     if (ClientFeatures.QUERY_METRICS && get.isQueryMetricsEnabled()) {
       sent.setMetrics(
           new QueryMetrics(
@@ -149,7 +149,7 @@ record HostedOperations(StoreHost host) implements RowOperations {
         .setFilter(filter == null ? null : FilterCopier.fresh(filter, client::deadline));
   }
 
-  private static boolean exists(HostedRegion region, Get get) throws IOException {
+  private static boolean exists(TableHandle client, HostedRegion region, Get get) throws IOException {
     Boolean given =
         region
             .observers()
@@ -159,7 +159,7 @@ record HostedOperations(StoreHost host) implements RowOperations {
         : region
             .observers()
             .pass(
-                read(region, get).getExists(),
+                read(client, region, get).getExists(),
                 (observer, context, so) -> observer.postExists(context, get, so));
   }
 
@@ -229,7 +229,7 @@ record HostedOperations(StoreHost host) implements RowOperations {
     Result result = outcome.getResult();
     return !outcome.isSuccess()
         ? null
-        : result == null || result.isEmpty() ? List.of() : Results.asSent(result).listCells();
+        : result == null || result.isEmpty() ? List.of() : Results.asSent(result, client).listCells();
   }
 
   private static CheckAndMutateResult checkAndMutate(

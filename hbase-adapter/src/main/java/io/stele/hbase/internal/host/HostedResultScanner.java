@@ -3,6 +3,7 @@ package io.stele.hbase.internal.host;
 import static java.util.Objects.requireNonNull;
 
 import io.stele.engine.TabletInfo;
+import io.stele.hbase.internal.layout.Retries;
 import io.stele.hbase.internal.layout.TableHandle;
 import io.stele.hbase.internal.read.RegionScan;
 import io.stele.hbase.internal.read.ScanMetricsRecorder;
@@ -19,6 +20,7 @@ import org.apache.hadoop.hbase.CellComparator;
 import org.apache.hadoop.hbase.CellUtil;
 import org.apache.hadoop.hbase.NotServingRegionException;
 import org.apache.hadoop.hbase.UnknownScannerException;
+import org.apache.hadoop.hbase.client.ClientUtil;
 import org.apache.hadoop.hbase.client.Result;
 import org.apache.hadoop.hbase.client.ResultScanner;
 import org.apache.hadoop.hbase.client.Scan;
@@ -39,6 +41,8 @@ final class HostedResultScanner implements ResultScanner {
   private final Scan scan;
   private final int resultsPerCall;
   private final long bytesPerCall;
+  private final long millisPerCall;
+  private final int retries;
   private final Duration lease;
   private final ScanMetricsRecorder metrics;
   private final Queue<Result> fetched = new ArrayDeque<>();
@@ -70,6 +74,8 @@ final class HostedResultScanner implements ResultScanner {
     scan = new Scan(given);
     resultsPerCall = limits.resultsPerCall(scan);
     bytesPerCall = limits.bytesPerCall(scan);
+    millisPerCall = RegionScan.millisPerCall(scan, lease, limits.readRpcTimeout());
+    retries = limits.retries();
     metrics = new ScanMetricsRecorder(given);
     rowsLeft = Math.max(0, scan.getLimit());
   }
@@ -77,15 +83,14 @@ final class HostedResultScanner implements ResultScanner {
   @Override
   public synchronized @Nullable Result next() throws IOException {
     for (int resets = 0; fetched.isEmpty() && !exhausted && !closed; ) {
+      // A failure to open has had its retries.
+      ObservedScan region = enterRegion();
       try {
-        fetch();
+        fetch(region);
         resets = 0;
       } catch (IOException e) {
         rewind();
-        if (++resets == MAX_RESETS
-            || !(e instanceof NotServingRegionException
-                || e instanceof UnknownScannerException
-                || e instanceof ScannerResetException)) {
+        if (resets++ >= resetsAfter(e)) {
           throw e;
         }
       }
@@ -96,18 +101,36 @@ final class HostedResultScanner implements ResultScanner {
     return fetched.poll();
   }
 
-  private void fetch() throws IOException {
+  /** HBase's client opens a scanner again, with no pause, unless the failure forbids it. */
+  private int resetsAfter(IOException failure) {
+    if (failure instanceof NotServingRegionException
+        || failure instanceof UnknownScannerException
+        || failure instanceof ScannerResetException) {
+      return MAX_RESETS;
+    }
+    return Retries.isPassing(failure) ? retries : 0;
+  }
+
+  private ObservedScan enterRegion() throws IOException {
     ObservedScan region = current;
     if (region == null) {
       region = operations.openFirst(client, scan, bytesPerCall, lease);
       current = region;
       metrics.enter(client.name(), region.tablet());
     }
+    return region;
+  }
+
+  private void fetch(ObservedScan region) throws IOException {
     metrics.countCall();
     ScanAnswer answer =
-        region.next(resultsPerCall, rowsLeft, scan.getAllowPartialResults(), RegionScan.UNTIMED);
+        region.next(resultsPerCall, rowsLeft, scan.getAllowPartialResults(), millisPerCall);
     metrics.count(scanned += answer.scanned(), filtered += answer.filtered());
     answer.results().forEach(this::take);
+    byte[] place = answer.heartbeat();
+    if (place != null && fetched.isEmpty() && scan.isNeedCursorResult()) {
+      fetched.add(Result.createCursorResult(ClientUtil.createCursor(place.clone())));
+    }
 
     TabletInfo tablet = region.tablet();
     ScanRange range = ScanRange.of(scan);

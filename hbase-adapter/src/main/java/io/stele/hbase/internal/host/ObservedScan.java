@@ -2,6 +2,7 @@ package io.stele.hbase.internal.host;
 
 import io.stele.engine.TabletInfo;
 import io.stele.engine.access.Role;
+import io.stele.engine.support.CallMemory.Work;
 import io.stele.hbase.internal.layout.TableHandle;
 import io.stele.hbase.internal.read.FilterCopier;
 import io.stele.hbase.internal.read.RegionScan;
@@ -34,6 +35,7 @@ final class ObservedScan implements ServedScanner {
   private static final Logger LOG = LoggerFactory.getLogger(ObservedScan.class);
 
   private final HostedRegion region;
+  private final StoredRowScanner stored;
   private final RegionScanner scanner;
   private final long bytesPerCall;
   private final Duration lease;
@@ -72,12 +74,12 @@ final class ObservedScan implements ServedScanner {
     }
     region.nameFamilies(scan);
     region.observers().run((observer, context) -> observer.preScannerOpen(context, scan));
-    RegionScanner stored = region.getScanner(scan);
+    stored = (StoredRowScanner) region.getScanner(scan);
     try {
       scanner =
           region
               .observers()
-              .pass(stored, (observer, context, so) -> observer.postScannerOpen(context, scan, so));
+              .<RegionScanner>pass(stored, (observer, context, so) -> observer.postScannerOpen(context, scan, so));
       bytesPerCall =
           scanner.getMaxResultSize() > 0 ? Math.min(bytes, scanner.getMaxResultSize()) : bytes;
     } catch (IOException | RuntimeException e) {
@@ -102,6 +104,13 @@ final class ObservedScan implements ServedScanner {
 
   @Override
   public ScanAnswer next(int results, int rows, boolean partials, long millis) throws IOException {
+    return HostedCall.run(
+        region.table.host.store().directory(),
+        time.client,
+        () -> whileInUse(() -> call(results, rows, partials, millis)));
+  }
+
+  private ScanAnswer whileInUse(Work<ScanAnswer> call) throws IOException {
     // Not while in use: the table's regions may reopen here, and this one then closes its scans.
     if (!region.table.serves(region)) {
       throw region.closedException();
@@ -111,10 +120,7 @@ final class ObservedScan implements ServedScanner {
       if (closeWanted) {
         throw new UnknownScannerException("The scanner is closed, or its lease has ended");
       }
-      return HostedCall.run(
-          region.table.host.store().directory(),
-          time.client,
-          () -> region.during(Operation.SCAN, () -> call(results, rows, partials, millis)));
+      return region.during(Operation.SCAN, call);
     } finally {
       lastUse = EnvironmentEdgeManager.currentTime();
       inUse.unlock();
@@ -157,13 +163,15 @@ final class ObservedScan implements ServedScanner {
         sent(results),
         !reading.more,
         reading.limited || (results.isEmpty() && scanner.isFilterDone()),
-        beats ? region.tablet().from() : null,
+        beats ? stored.place() : null,
         metrics.countOfRowsScanned.get(),
         metrics.countOfRowsFiltered.get());
   }
 
-  private List<Result> sent(List<Result> results) {
-    results.replaceAll(Results::asSent);
+  private List<Result> sent(List<Result> results) throws IOException {
+    for (int i = 0; i < results.size(); i++) {
+      results.set(i, Results.asSent(results.get(i), time.client));
+    }
     return results;
   }
 
@@ -232,8 +240,12 @@ final class ObservedScan implements ServedScanner {
   @Override
   public boolean renew() throws IOException {
     HostedCall.require(time.client, Role.READER);
+    if (closeWanted || isExpired()) {
+      return false;
+    }
     lastUse = EnvironmentEdgeManager.currentTime();
-    return !closeWanted;
+    stored.renew();
+    return true;
   }
 
   boolean isExpired() {

@@ -22,7 +22,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
 import org.apache.hadoop.hbase.Cell;
-import org.apache.hadoop.hbase.PrivateCellUtil;
 import org.apache.hadoop.hbase.UnknownScannerException;
 import org.apache.hadoop.hbase.client.RegionInfo;
 import org.apache.hadoop.hbase.client.Scan;
@@ -58,8 +57,9 @@ final class StoredRowScanner implements RegionScanner {
   /** The families as the hooks want them read, by name. */
   private final Map<String, Family> retention = new HashMap<>();
 
+  private final byte[] start;
   private final ScanRange range;
-  private TableView view;
+  private volatile TableView view;
   private RowReader reader;
 
   // Where a new view starts: at this row or after it, or else at the range's start.
@@ -82,6 +82,7 @@ final class StoredRowScanner implements RegionScanner {
     batch = scan.getBatch();
     id = scan.getId();
     ownContext = ScannerContext.newBuilder().setBatchLimit(batch).build();
+    start = scan.getStartRow();
     range = ScanRange.of(scan).clippedTo(region.tablet());
     if (!region.hooks().ofStoreScanners.isEmpty()) {
       askForRetention(scan);
@@ -202,16 +203,26 @@ final class StoredRowScanner implements RegionScanner {
   }
 
   private boolean goesOnAfterFilteredRow() throws IOException {
-    if (region.hooks().ofFilteredRows.isEmpty()) {
+    Cell row = reader.judged();
+    if (row == null || region.hooks().ofFilteredRows.isEmpty()) {
       return true;
     }
-    Cell row = PrivateCellUtil.createFirstOnRow(reader.row());
     return region
         .hooks()
         .ofFilteredRows
         .pass(
             true,
             (observer, context, more) -> observer.postScannerFilterRow(context, this, row, more));
+  }
+
+  /** Returns a row at which a new scan would miss nothing that this one has yet to read. */
+  byte[] place() {
+    return position != null ? position : start;
+  }
+
+  /** Restarts the view's lease. Any thread may call it. */
+  void renew() {
+    view.renew();
   }
 
   private void renewView() throws IOException {

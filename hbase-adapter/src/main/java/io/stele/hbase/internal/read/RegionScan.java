@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.stele.engine.TabletInfo;
 import io.stele.hbase.internal.layout.Deadline;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.function.Supplier;
 import org.apache.hadoop.hbase.Cell;
@@ -266,5 +267,10 @@ public final class RegionScan {
   /** Returns how many of them showed nothing. */
   public long filtered() {
     return filtered;
+  }
+
+  /** Returns how long a call of an embedded scan may take. Only a cursor makes its end visible. */
+  public static long millisPerCall(Scan scan, Duration lease, int rpcMillis) {
+    return scan.isNeedCursorResult() ? Math.min(lease.toMillis(), rpcMillis) / 2 : UNTIMED;
   }
 }

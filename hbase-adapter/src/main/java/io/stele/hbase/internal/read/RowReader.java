@@ -46,6 +46,7 @@ public final class RowReader {
   private final RowCursor<FamilyReader> onDemandRows;
 
   private byte[] row = HConstants.EMPTY_BYTE_ARRAY;
+  private @Nullable Cell judged;
   private boolean inRow;
   private boolean accepted;
 
@@ -84,6 +85,11 @@ public final class RowReader {
   /** Returns the row that {@link #read} last worked on. */
   public byte[] row() {
     return row;
+  }
+
+  /** Returns the first cell of that row, or null if no filter has seen one. */
+  public @Nullable Cell judged() {
+    return judged;
   }
 
   /** Returns whether it is known, between rows, that there is no further one. */
@@ -160,6 +166,7 @@ public final class RowReader {
 
   private Cell firstCell(FamilyReader family) throws IOException {
     Cell cell = family.peek();
+    judged = cell;
     // PrefixFilter reads past the end of a short row, so the family must follow it here too.
     return cell != null
         ? cell

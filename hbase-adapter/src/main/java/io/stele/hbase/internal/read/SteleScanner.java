@@ -58,10 +58,7 @@ public final class SteleScanner implements ResultScanner {
     this.lease = lease.toMillis() > 0 ? lease : Duration.ofMillis(1);
     this.resultsPerCall = resultsPerCall;
     // Only a cursor would show that a call has run out of time.
-    this.millisPerCall =
-        scan.isNeedCursorResult()
-            ? Math.min(this.lease.toMillis(), rpcMillis) / 2
-            : RegionScan.UNTIMED;
+    this.millisPerCall = RegionScan.millisPerCall(scan, this.lease, rpcMillis);
     this.metrics = new ScanMetricsRecorder(given);
     region.limit(scan.getLimit());
   }
