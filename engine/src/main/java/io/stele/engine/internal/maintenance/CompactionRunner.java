@@ -1,11 +1,13 @@
 package io.stele.engine.internal.maintenance;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toMap;
 
 import io.stele.engine.ClosedException;
 import io.stele.engine.Compaction;
 import io.stele.engine.Maintenance;
 import io.stele.engine.StoreException;
+import io.stele.engine.TabletInfo;
 import io.stele.engine.internal.catalog.Catalog;
 import io.stele.engine.internal.catalog.StoredFamily;
 import io.stele.engine.internal.catalog.StoredTable;
@@ -25,6 +27,7 @@ import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -347,6 +350,25 @@ public final class CompactionRunner {
           .commit(draft -> !CompactionBatch.apply(draft, jobs, changes::get).isEmpty());
     } catch (IOException also) {
       LOG.debug("Cannot store why a compaction failed", also);
+    }
+  }
+
+  /** Notes the time of a requested major compaction where it has left no file. */
+  void noteEmptied(StoredTable before, Predicate<TabletInfo> tablets, Predicate<String> families)
+      throws IOException {
+    StoredTable after = liveState.catalog().tables().getOrDefault(before.name(), before);
+    Map<Long, Tablet> left = after.tablets().stream().collect(toMap(Tablet::id, tablet -> tablet));
+    for (Tablet tablet : before.tablets()) {
+      Map<String, Long> emptied = liveState.counters().of(tablet).emptied();
+      for (StoredFamily family : before.families()) {
+        String name = family.name();
+        if (tablets.test(tablet.info())
+            && families.test(name)
+            && left.getOrDefault(tablet.id(), tablet).slices(name).isEmpty()
+            && (!tablet.slices(name).isEmpty() || emptied.containsKey(name))) {
+          emptied.put(name, schedule.clock().now());
+        }
+      }
     }
   }
 }

@@ -132,6 +132,9 @@ public final class Compactor {
         compact(tableName, family.name(), chosen, major);
       }
     }
+    if (major) {
+      runner.noteEmptied(table, tablets, families);
+    }
     runner.cleanUp();
   }
 

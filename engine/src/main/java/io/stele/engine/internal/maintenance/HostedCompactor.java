@@ -201,6 +201,9 @@ public record HostedCompactor(
         }
       }
     }
+    if (major) {
+      runner.noteEmptied(table, tablets, families);
+    }
   }
 
   private void runFlushHooksQuietly(Claim claim) {

@@ -8,8 +8,12 @@ import java.util.concurrent.atomic.LongAdder;
 
 /** How many rows this process has read and written in each tablet. */
 public final class RequestCounters {
-  /** One tablet's counts. */
-  public record Counts(LongAdder reads, LongAdder writes) {
+  /**
+   * One tablet's counts.
+   *
+   * @param emptied by family, when a major compaction last left no file that could tell its time
+   */
+  public record Counts(LongAdder reads, LongAdder writes, Map<String, Long> emptied) {
     public long total() {
       return reads.sum() + writes.sum();
     }
@@ -21,7 +25,9 @@ public final class RequestCounters {
     Counts counts = tablets.get(tablet.id());
     return counts != null
         ? counts
-        : tablets.computeIfAbsent(tablet.id(), id -> new Counts(new LongAdder(), new LongAdder()));
+        : tablets.computeIfAbsent(
+            tablet.id(),
+            id -> new Counts(new LongAdder(), new LongAdder(), new ConcurrentHashMap<>()));
   }
 
   /** Forgets all tablets but these. */

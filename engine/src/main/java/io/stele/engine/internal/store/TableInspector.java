@@ -95,8 +95,9 @@ record TableInspector(LiveState liveState, Hooks hooks, Repacker repacker) {
     }
   }
 
-  private static TabletUsage.FamilyUsage usage(StoreView view, Tablet tablet, StoredFamily family) {
+  private TabletUsage.FamilyUsage usage(StoreView view, Tablet tablet, StoredFamily family) {
     List<Slice> slices = tablet.slices(family.name());
+    long emptied = liveState.counters().of(tablet).emptied().getOrDefault(family.name(), 0L);
     return new TabletUsage.FamilyUsage(
         Slice.runs(slices).size(),
         slices.stream().mapToLong(Slice::storedBytes).sum(),
@@ -106,6 +107,6 @@ record TableInspector(LiveState liveState, Hooks hooks, Repacker repacker) {
         view.memtables().stream()
             .mapToLong(memtable -> memtable.heapBytes(family.id(), tablet.range()))
             .sum(),
-        slices.stream().mapToLong(slice -> slice.age().majorTime()).max().orElse(0));
+        slices.stream().mapToLong(slice -> slice.age().majorTime()).reduce(emptied, Math::max));
   }
 }
