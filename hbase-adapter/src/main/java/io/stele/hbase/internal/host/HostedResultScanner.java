@@ -23,6 +23,7 @@ import org.apache.hadoop.hbase.UnknownScannerException;
 import org.apache.hadoop.hbase.client.ClientUtil;
 import org.apache.hadoop.hbase.client.Result;
 import org.apache.hadoop.hbase.client.ResultScanner;
+import org.apache.hadoop.hbase.client.RetriesExhaustedException;
 import org.apache.hadoop.hbase.client.Scan;
 import org.apache.hadoop.hbase.client.metrics.ScanMetrics;
 import org.apache.hadoop.hbase.exceptions.ScannerResetException;
@@ -42,7 +43,6 @@ final class HostedResultScanner implements ResultScanner {
   private final int resultsPerCall;
   private final long bytesPerCall;
   private final long millisPerCall;
-  private final int retries;
   private final Duration lease;
   private final ScanMetricsRecorder metrics;
   private final Queue<Result> fetched = new ArrayDeque<>();
@@ -75,7 +75,6 @@ final class HostedResultScanner implements ResultScanner {
     resultsPerCall = limits.resultsPerCall(scan);
     bytesPerCall = limits.bytesPerCall(scan);
     millisPerCall = RegionScan.millisPerCall(scan, lease, limits.readRpcTimeout());
-    retries = limits.retries();
     metrics = new ScanMetricsRecorder(given);
     rowsLeft = Math.max(0, scan.getLimit());
   }
@@ -90,9 +89,7 @@ final class HostedResultScanner implements ResultScanner {
         resets = 0;
       } catch (IOException e) {
         rewind();
-        if (resets++ >= resetsAfter(e)) {
-          throw e;
-        }
+        checkMayReset(e, ++resets);
       }
     }
     if (closed) {
@@ -102,13 +99,18 @@ final class HostedResultScanner implements ResultScanner {
   }
 
   /** HBase's client opens a scanner again, with no pause, unless the failure forbids it. */
-  private int resetsAfter(IOException failure) {
-    if (failure instanceof NotServingRegionException
-        || failure instanceof UnknownScannerException
-        || failure instanceof ScannerResetException) {
-      return MAX_RESETS;
+  private void checkMayReset(IOException failure, int failures) throws IOException {
+    if (failure instanceof ScannerResetException) {
+      Retries retries = client.retries();
+      if (failures >= (retries == null ? MAX_RESETS : retries.attempts())) {
+        throw new RetriesExhaustedException(
+            "Failed after attempts=%d, last with %s".formatted(failures, failure), failure);
+      }
+    } else if (failures >= MAX_RESETS
+        || !(failure instanceof NotServingRegionException
+            || failure instanceof UnknownScannerException)) {
+      throw failure;
     }
-    return Retries.isPassing(failure) ? retries : 0;
   }
 
   private ObservedScan enterRegion() throws IOException {

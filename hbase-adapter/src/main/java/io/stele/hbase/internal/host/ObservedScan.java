@@ -3,10 +3,13 @@ package io.stele.hbase.internal.host;
 import io.stele.engine.TabletInfo;
 import io.stele.engine.access.Role;
 import io.stele.engine.support.CallMemory.Work;
+import io.stele.hbase.internal.layout.Retries;
 import io.stele.hbase.internal.layout.TableHandle;
 import io.stele.hbase.internal.read.FilterCopier;
 import io.stele.hbase.internal.read.RegionScan;
+import io.stele.hbase.internal.schema.HBaseErrors;
 import io.stele.hbase.region.ServedScanner;
+import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -15,10 +18,13 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.ReentrantLock;
 import org.apache.hadoop.hbase.Cell;
 import org.apache.hadoop.hbase.CellUtil;
+import org.apache.hadoop.hbase.DoNotRetryIOException;
+import org.apache.hadoop.hbase.NotServingRegionException;
 import org.apache.hadoop.hbase.UnknownScannerException;
 import org.apache.hadoop.hbase.client.Result;
 import org.apache.hadoop.hbase.client.Scan;
 import org.apache.hadoop.hbase.client.metrics.ServerSideScanMetrics;
+import org.apache.hadoop.hbase.exceptions.ScannerResetException;
 import org.apache.hadoop.hbase.regionserver.Region.Operation;
 import org.apache.hadoop.hbase.regionserver.RegionScanner;
 import org.apache.hadoop.hbase.regionserver.SteleScanLimits;
@@ -79,7 +85,8 @@ final class ObservedScan implements ServedScanner {
       scanner =
           region
               .observers()
-              .<RegionScanner>pass(stored, (observer, context, so) -> observer.postScannerOpen(context, scan, so));
+              .<RegionScanner>pass(
+                  stored, (observer, context, so) -> observer.postScannerOpen(context, scan, so));
       bytesPerCall =
           scanner.getMaxResultSize() > 0 ? Math.min(bytes, scanner.getMaxResultSize()) : bytes;
     } catch (IOException | RuntimeException e) {
@@ -121,6 +128,8 @@ final class ObservedScan implements ServedScanner {
         throw new UnknownScannerException("The scanner is closed, or its lease has ended");
       }
       return region.during(Operation.SCAN, call);
+    } catch (IOException e) {
+      throw forClient(e);
     } finally {
       lastUse = EnvironmentEdgeManager.currentTime();
       inUse.unlock();
@@ -128,6 +137,17 @@ final class ObservedScan implements ServedScanner {
         close();
       }
     }
+  }
+
+  /** As in HBase, a failure that may pass tells the client to open another scanner. */
+  private static IOException forClient(IOException failure) {
+    IOException told = HBaseErrors.translate(failure);
+    if (told instanceof FileNotFoundException) {
+      return new DoNotRetryIOException(told);
+    }
+    return Retries.isPassing(told) && !(told instanceof NotServingRegionException)
+        ? new ScannerResetException("The scanner is closed after " + told, told)
+        : told;
   }
 
   private ScanAnswer call(int wanted, int rows, boolean partials, long millis) throws IOException {
