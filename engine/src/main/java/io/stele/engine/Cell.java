@@ -23,6 +23,11 @@ public interface Cell {
   long ttl();
 
   /**
+   * Returns the bytes that were stored beside a put's value, if any. The engine only keeps them.
+   */
+  byte[] tags();
+
+  /**
    * Orders the cells of one row of a family with {@link Family#writeOrder}: a later write has a
    * higher number, and a marker acts on the puts that share its own. It means nothing beyond that.
    */

@@ -60,7 +60,8 @@ public record Change(
                           edit.kind(),
                           edit.timestamp(),
                           edit.ttl(),
-                          edit.value())));
+                          edit.value(),
+                          edit.tags())));
           for (String family : purged.stream().map(Edit::family).distinct().toList()) {
             purge(view, batch, table, family);
           }
@@ -89,7 +90,8 @@ public record Change(
                 cell.kind(),
                 cell.timestamp(),
                 cell.ttl(),
-                cell.value()));
+                cell.value(),
+                cell.tags()));
       }
     }
   }

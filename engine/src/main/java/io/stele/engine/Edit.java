@@ -10,6 +10,7 @@ package io.stele.engine;
  * @param ttl milliseconds that a put lives past its timestamp, or {@link Cell#FOREVER}
  * @param value for {@link CellKind#ERASE_COLUMN}, the first timestamp erased and the first one
  *     spared, as two big-endian longs
+ * @param tags of a put, as {@link Cell#tags} returns them; at most {@link #MAX_TAG_BYTES}
  */
 public record Edit(
     String table,
@@ -19,7 +20,8 @@ public record Edit(
     CellKind kind,
     long timestamp,
     long ttl,
-    byte[] value) {
+    byte[] value,
+    byte[] tags) {
   /**
    * Lets the store assign the timestamp. A put so stamped is never hidden by an earlier delete so
    * stamped. Nor does it overwrite a version that its family would keep: the write waits for the
@@ -33,6 +35,11 @@ public record Edit(
 
   /** The longest row key. */
   public static final int MAX_ROW_BYTES = Short.MAX_VALUE;
+
+  /** The most bytes in a put's tags. */
+  public static final int MAX_TAG_BYTES = 0xffff;
+
+  private static final byte[] NO_TAGS = {};
 
   /** No less than the store adds to an edit's own bytes. */
   private static final int FRAME_BYTES = 128;
@@ -55,11 +62,27 @@ public record Edit(
     if (kind != CellKind.PUT && ttl != Cell.FOREVER) {
       throw new IllegalArgumentException(kind + " takes no TTL");
     }
+    if (tags.length > (kind == CellKind.PUT ? MAX_TAG_BYTES : 0)) {
+      throw new IllegalArgumentException(kind + " cannot take " + tags.length + " bytes of tags");
+    }
+  }
+
+  /** Makes an edit with no tags. */
+  public Edit(
+      String table,
+      byte[] row,
+      String family,
+      byte[] qualifier,
+      CellKind kind,
+      long timestamp,
+      long ttl,
+      byte[] value) {
+    this(table, row, family, qualifier, kind, timestamp, ttl, value, NO_TAGS);
   }
 
   /** Returns the most that it adds to a batch, as {@link Limits#checkBatch} counts. */
   public long bytes() {
-    return (long) FRAME_BYTES + row.length + qualifier.length + value.length;
+    return (long) FRAME_BYTES + row.length + qualifier.length + value.length + tags.length;
   }
 
   /** Returns whether the store assigns the timestamp. */

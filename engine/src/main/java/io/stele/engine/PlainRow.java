@@ -1,9 +1,9 @@
 package io.stele.engine;
 
 /**
- * A row's cells in one family, where all are puts with no TTL of their own, and none overwrites
- * another. Most rows are like that. This reads them in order with no object for each. It starts
- * before the first cell, and is for one thread. Only the engine implements this interface.
+ * A row's cells in one family, where all are puts with no TTL of their own and no tags, and none
+ * overwrites another. Most rows are like that. This reads them in order with no object for each. It
+ * starts before the first cell, and is for one thread. Only the engine implements this interface.
  */
 public interface PlainRow {
   /** Returns how many cells it has: one or more. */

@@ -6,10 +6,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.hadoop.hbase.ArrayBackedTag;
 import org.apache.hadoop.hbase.Cell;
 import org.apache.hadoop.hbase.CellUtil;
+import org.apache.hadoop.hbase.PrivateCellUtil;
+import org.apache.hadoop.hbase.Tag;
+import org.apache.hadoop.hbase.client.Admin;
 import org.apache.hadoop.hbase.client.Connection;
+import org.apache.hadoop.hbase.client.Delete;
+import org.apache.hadoop.hbase.client.Durability;
 import org.apache.hadoop.hbase.client.Get;
+import org.apache.hadoop.hbase.client.Put;
 import org.apache.hadoop.hbase.client.Result;
 import org.apache.hadoop.hbase.client.ResultScanner;
 import org.apache.hadoop.hbase.client.Scan;
@@ -18,8 +25,14 @@ import org.apache.hadoop.hbase.coprocessor.ObserverContext;
 import org.apache.hadoop.hbase.coprocessor.RegionCoprocessorEnvironment;
 import org.apache.hadoop.hbase.filter.PrefixFilter;
 import org.apache.hadoop.hbase.regionserver.InternalScanner;
+import org.apache.hadoop.hbase.regionserver.ScanType;
+import org.apache.hadoop.hbase.regionserver.ScannerContext;
+import org.apache.hadoop.hbase.regionserver.Store;
+import org.apache.hadoop.hbase.regionserver.compactions.CompactionLifeCycleTracker;
+import org.apache.hadoop.hbase.regionserver.compactions.CompactionRequest;
 import org.apache.hadoop.hbase.util.Bytes;
 import org.apache.hadoop.hbase.util.EnvironmentEdgeManager;
+import org.apache.hadoop.hbase.wal.WALEdit;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -66,6 +79,48 @@ class ObservedScanTest extends CoprocessorCase {
         throw new IOException("Not now");
       }
       return more;
+    }
+  }
+
+  public static class Tags extends Observer {
+    private static final byte TYPE = 70;
+
+    @Override
+    public void prePut(
+        ObserverContext<RegionCoprocessorEnvironment> context,
+        Put put,
+        WALEdit edit,
+        Durability durability) {
+      List<Tag> tags = List.of(new ArrayBackedTag(TYPE, put.getRow()));
+      put.getFamilyCellMap().get(F).replaceAll(cell -> PrivateCellUtil.createCell(cell, tags));
+    }
+
+    @Override
+    public void postGetOp(
+        ObserverContext<RegionCoprocessorEnvironment> context, Get get, List<Cell> cells) {
+      EVENTS.add(
+          PrivateCellUtil.getTag(cells.get(0), TYPE).map(Tag::getValueAsString).orElse("none"));
+    }
+
+    @Override
+    public InternalScanner preCompact(
+        ObserverContext<RegionCoprocessorEnvironment> context,
+        Store store,
+        InternalScanner scanner,
+        ScanType type,
+        CompactionLifeCycleTracker tracker,
+        CompactionRequest request) {
+      return new InternalScanner() {
+        @Override
+        public boolean next(List<Cell> cells, ScannerContext limits) throws IOException {
+          return scanner.next(cells, limits);
+        }
+
+        @Override
+        public void close() throws IOException {
+          scanner.close();
+        }
+      };
     }
   }
 
@@ -119,6 +174,37 @@ class ObservedScanTest extends CoprocessorCase {
       advanceSeconds(61);
       assertThat(scanner.renewLease()).isFalse();
     }
+  }
+
+  @Test
+  void anObserversTagsOutlastARestartAndACompaction() throws IOException {
+    try (Connection first = embedded()) {
+      first.getAdmin().createTable(observedBy(Tags.class));
+      first.getTable(T).put(List.of(put("a"), put("b").setTTL(3_600_000)));
+      first.getTable(T).get(new Get(toBytes("a")));
+    }
+    Connection second = embedded();
+    second.getTable(T).get(new Get(toBytes("b")));
+    second.getAdmin().flush(T);
+    second.getAdmin().majorCompact(T);
+    second.getTable(T).get(new Get(toBytes("a")));
+    assertThat(second.getTable(T).get(new Get(toBytes("b"))).value()).isEqualTo(toBytes("b"));
+    assertThat(events()).containsExactly("a", "b", "a", "b");
+  }
+
+  @Test
+  void aCompactionThatLeavesNothingStillHasItsTime() throws IOException {
+    Table table = filled(Route.EMBEDDED, Observer.class);
+    for (String row : List.of("a", "b", "c")) {
+      table.delete(new Delete(toBytes(row)));
+    }
+    Admin admin = embedded().getAdmin();
+    admin.flush(T);
+    advanceSeconds(1);
+    assertThat(admin.getLastMajorCompactionTimestamp(T)).isZero();
+    admin.majorCompact(T);
+    assertThat(admin.getLastMajorCompactionTimestamp(T))
+        .isEqualTo(EnvironmentEdgeManager.currentTime());
   }
 
   @Test

@@ -88,6 +88,7 @@ final class ExportedCells implements CellStream {
   }
 
   static KeyValue toKeyValue(byte[] row, byte[] family, Cell cell, long sequenceId) {
+    byte[] tags = cell.tags();
     KeyValue exported =
         new KeyValue(
             row,
@@ -96,7 +97,7 @@ final class ExportedCells implements CellStream {
             cell.timestamp(),
             KeyValue.Type.codeToType(HBaseTypes.toType(cell.kind()).getCode()),
             cell.value(),
-            cell.ttl() == Cell.FOREVER ? null : TagUtil.carryForwardTTLTag(null, cell.ttl()));
+            TagUtil.carryForwardTTLTag(TagUtil.asList(tags, 0, tags.length), cell.ttl()));
     exported.setSequenceId(sequenceId);
     return exported;
   }

@@ -3,6 +3,7 @@ package io.stele.hbase.region;
 import io.stele.engine.CellKind;
 import io.stele.engine.Edit;
 import io.stele.hbase.internal.layout.CellTypes;
+import io.stele.hbase.internal.layout.CustomTags;
 import io.stele.hbase.internal.layout.OperationChecks;
 import io.stele.hbase.internal.layout.TtlTags;
 import java.io.IOException;
@@ -27,6 +28,17 @@ public final class CellEdits {
 
   /** Throws if the cell is of another family, or has a label, an ACL or another tag but a TTL. */
   public Edit of(Cell cell) throws IOException {
+    OperationChecks.checkTags(cell, true);
+    return edit(cell);
+  }
+
+  /** The same for a cell from a flush's or compaction's hooks, whose puts may have tags. */
+  public Edit fromHooks(Cell cell) throws IOException {
+    OperationChecks.checkFromHooks(cell);
+    return edit(cell);
+  }
+
+  private Edit edit(Cell cell) throws IOException {
     if (!CellUtil.matchingFamily(cell, familyBytes)) {
       throw new IOException(
           "It is in the directory of family "
@@ -34,7 +46,6 @@ public final class CellEdits {
               + ", but holds "
               + CellUtil.getCellKeyAsString(cell));
     }
-    OperationChecks.checkTags(cell, true);
     if (!CellUtil.matchingRows(cell, row)) {
       row = CellUtil.cloneRow(cell);
     }
@@ -47,6 +58,7 @@ public final class CellEdits {
         kind,
         cell.getTimestamp(),
         kind == CellKind.PUT ? TtlTags.read(cell) : io.stele.engine.Cell.FOREVER,
-        CellUtil.cloneValue(cell));
+        CellUtil.cloneValue(cell),
+        CustomTags.read(cell));
   }
 }

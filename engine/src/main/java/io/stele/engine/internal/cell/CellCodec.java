@@ -5,13 +5,18 @@ import io.stele.engine.CellKind;
 import io.stele.engine.Edit;
 import io.stele.engine.internal.io.Decoder;
 import io.stele.engine.internal.io.Encoder;
+import java.util.stream.Stream;
 
 /**
  * Encodes or decodes a series of cells, in a log record or a block. A timestamp and a sequence are
  * stored as the step from the cell before, and left out if there is none.
  */
 public final class CellCodec {
-  private static final CellKind[] KINDS = CellKind.values();
+  /** By their codes. The last is that of a put with tags. */
+  private static final CellKind[] KINDS =
+      Stream.concat(Stream.of(CellKind.values()), Stream.of(CellKind.PUT)).toArray(CellKind[]::new);
+
+  private static final int TAGGED_PUT = 7;
   private static final int KIND_MASK = 0x07;
   static final int NEW_TIMESTAMP = 0x08;
   static final int NEW_SEQUENCE = 0x10;
@@ -29,7 +34,7 @@ public final class CellCodec {
 
   /** Appends a new cell, with the sequence of the series. */
   public void write(Encoder out, Edit edit, long editTimestamp) {
-    writeHead(out, edit.kind(), 0, editTimestamp, sequence, edit.ttl());
+    writeHead(out, edit.kind(), 0, editTimestamp, sequence, edit.ttl(), edit.tags());
     out.bytes(edit.qualifier()).bytes(edit.value());
   }
 
@@ -40,27 +45,36 @@ public final class CellCodec {
         Encoder.varintBytes(edit.qualifier().length) + Encoder.varintBytes(edit.value().length);
     bytes += editTimestamp == timestamp ? 0 : Encoder.zigzagBytes(editTimestamp - timestamp);
     timestamp = editTimestamp;
+    int tags = edit.tags().length;
+    bytes += tags == 0 ? 0 : Encoder.varintBytes(tags) + tags;
     return bytes + (edit.ttl() == Cell.FOREVER ? 0 : Encoder.zigzagBytes(edit.ttl()));
   }
 
   /** Appends a stored cell. */
   public void write(Encoder out, StoredCell cell, long cellSequence) {
-    writeHead(out, cell.kind, cell.flags, cell.timestamp, cellSequence, cell.ttl);
+    writeHead(out, cell.kind, cell.flags, cell.timestamp, cellSequence, cell.ttl, cell.tags);
     out.varint(cell.qualifierLength).raw(cell.data, cell.qualifierOffset, cell.qualifierLength);
     out.varint(cell.valueLength).raw(cell.data, cell.valueOffset, cell.valueLength);
   }
 
   /** Appends a row whose first cell gets this sequence. The series ends with it. */
   public void write(Encoder out, EncodedRow cells, long firstSequence) {
-    writeHead(out, CellKind.PUT, 0, cells.firstTimestamp, firstSequence, Cell.FOREVER);
+    writeHead(
+        out, CellKind.PUT, 0, cells.firstTimestamp, firstSequence, Cell.FOREVER, StoredCell.EMPTY);
     out.raw(cells.data, cells.start, cells.end - cells.start);
   }
 
   @SuppressWarnings("EnumOrdinal") // The ordinals are the format.
   private void writeHead(
-      Encoder out, CellKind kind, int flags, long newTimestamp, long newSequence, long ttl) {
+      Encoder out,
+      CellKind kind,
+      int flags,
+      long newTimestamp,
+      long newSequence,
+      long ttl,
+      byte[] tags) {
     out.u8(
-        kind.ordinal()
+        (tags.length == 0 ? kind.ordinal() : TAGGED_PUT)
             | flags
             | (newTimestamp != timestamp ? NEW_TIMESTAMP : 0)
             | (newSequence != sequence ? NEW_SEQUENCE : 0)
@@ -74,6 +88,9 @@ public final class CellCodec {
     if (ttl != Cell.FOREVER) {
       out.zigzag(ttl);
     }
+    if (tags.length > 0) {
+      out.bytes(tags);
+    }
     reset(newTimestamp, newSequence);
   }
 
@@ -84,6 +101,9 @@ public final class CellCodec {
     int fields = Integer.bitCount(head & (NEW_TIMESTAMP | NEW_SEQUENCE | HAS_TTL));
     for (int i = 0; i < fields; i++) {
       in.varint();
+    }
+    if ((head & KIND_MASK) == TAGGED_PUT) {
+      in.skip(in.count());
     }
     in.skip(in.count());
     int valueLength = in.count();
@@ -111,6 +131,7 @@ public final class CellCodec {
       sequence += in.zigzag();
     }
     long ttl = (head & HAS_TTL) != 0 ? in.zigzag() : Cell.FOREVER;
+    byte[] tags = (head & KIND_MASK) == TAGGED_PUT ? in.bytes() : StoredCell.EMPTY;
     int qualifierLength = in.count();
     int qualifierOffset = in.skip(qualifierLength);
     int valueLength = in.count();
@@ -125,6 +146,7 @@ public final class CellCodec {
         timestamp,
         sequence,
         ttl,
+        tags,
         KINDS[head & KIND_MASK],
         head & FLAGS);
   }

@@ -14,6 +14,7 @@ public final class CellDigest {
     bytes.update(cell.row);
     bytes.update(cell.data, cell.qualifierOffset, cell.qualifierLength);
     bytes.update(cell.data, cell.valueOffset, cell.valueLength);
+    bytes.update(cell.tags);
     mix(cell.qualifierLength);
     mix(cell.valueLength);
     mix(cell.timestamp);

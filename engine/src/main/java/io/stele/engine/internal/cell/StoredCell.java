@@ -22,7 +22,7 @@ public final class StoredCell implements Cell {
    */
   public static final Comparator<StoredCell> ORDER = StoredCell::compare;
 
-  private static final byte[] EMPTY = {};
+  static final byte[] EMPTY = {};
 
   // The flags, as a cell's stored head has them.
   static final int PURGE = 0x40;
@@ -40,6 +40,7 @@ public final class StoredCell implements Cell {
   final long timestamp;
   final long sequence;
   final long ttl;
+  final byte[] tags;
   final CellKind kind;
   final int flags;
 
@@ -56,6 +57,7 @@ public final class StoredCell implements Cell {
       long timestamp,
       long sequence,
       long ttl,
+      byte[] tags,
       CellKind kind,
       int flags) {
     this.row = row;
@@ -67,6 +69,7 @@ public final class StoredCell implements Cell {
     this.timestamp = timestamp;
     this.sequence = sequence;
     this.ttl = ttl;
+    this.tags = tags;
     this.kind = kind;
     this.flags = flags;
     qualifierHead = Decoder.head(data, qualifierOffset, qualifierLength);
@@ -85,6 +88,7 @@ public final class StoredCell implements Cell {
             edit.timestamp(),
             0,
             edit.ttl(),
+            edit.tags(),
             edit.kind(),
             0)
         .withValue(edit.value());
@@ -95,7 +99,7 @@ public final class StoredCell implements Cell {
    * copied.
    */
   public static StoredCell bare(byte[] row, byte[] value, int length) {
-    return new StoredCell(row, value, 0, 0, 0, length, 0, 0, FOREVER, CellKind.PUT, 0);
+    return new StoredCell(row, value, 0, 0, 0, length, 0, 0, FOREVER, EMPTY, CellKind.PUT, 0);
   }
 
   /** Returns a key to seek to: the first possible cell of a column. */
@@ -106,13 +110,35 @@ public final class StoredCell implements Cell {
   /** Returns a key to seek to: the first possible cell with this timestamp and kind. */
   public static StoredCell key(byte[] qualifier, long timestamp, CellKind kind) {
     return new StoredCell(
-        EMPTY, qualifier, 0, qualifier.length, 0, 0, timestamp, Long.MAX_VALUE, FOREVER, kind, 0);
+        EMPTY,
+        qualifier,
+        0,
+        qualifier.length,
+        0,
+        0,
+        timestamp,
+        Long.MAX_VALUE,
+        FOREVER,
+        EMPTY,
+        kind,
+        0);
   }
 
   /** Returns a key to seek to: beyond this cell's column. */
   public StoredCell endOfColumn() {
     return new StoredCell(
-        row, data, qualifierOffset, qualifierLength, 0, 0, Long.MIN_VALUE, 0, FOREVER, kind, 0);
+        row,
+        data,
+        qualifierOffset,
+        qualifierLength,
+        0,
+        0,
+        Long.MIN_VALUE,
+        0,
+        FOREVER,
+        EMPTY,
+        kind,
+        0);
   }
 
   /** Returns the same marker, but at another timestamp and no purge. */
@@ -127,6 +153,7 @@ public final class StoredCell implements Cell {
         newTimestamp,
         sequence,
         FOREVER,
+        EMPTY,
         kind,
         0);
   }
@@ -160,6 +187,7 @@ public final class StoredCell implements Cell {
         timestamp,
         sequence,
         ttl,
+        tags,
         kind,
         newFlags);
   }
@@ -217,9 +245,9 @@ public final class StoredCell implements Cell {
     return sequence;
   }
 
-  /** Returns whether this is a put with no TTL of its own. */
+  /** Returns whether this is a put with no TTL of its own and no tags. */
   public boolean isPlainPut() {
-    return kind == CellKind.PUT && ttl == FOREVER;
+    return kind == CellKind.PUT && ttl == FOREVER && tags.length == 0;
   }
 
   /**
@@ -289,6 +317,11 @@ public final class StoredCell implements Cell {
   }
 
   @Override
+  public byte[] tags() {
+    return tags.length == 0 ? EMPTY : tags.clone();
+  }
+
+  @Override
   public int qualifierLength() {
     return qualifierLength;
   }
@@ -332,6 +365,7 @@ public final class StoredCell implements Cell {
         timestamp,
         sequence,
         ttl,
+        tags,
         kind,
         flags);
   }

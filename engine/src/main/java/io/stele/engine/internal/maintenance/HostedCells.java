@@ -332,6 +332,8 @@ final class HostedCells implements TableHost.Cells {
   }
 
   private static boolean hasContentOf(StoredCell cell, StoredCell other) {
-    return cell.ttl() == other.ttl() && Arrays.equals(cell.value(), other.value());
+    return cell.ttl() == other.ttl()
+        && Arrays.equals(cell.value(), other.value())
+        && Arrays.equals(cell.tags(), other.tags());
   }
 }

@@ -217,7 +217,8 @@ public final class StreamReader implements ChangeReader {
         cell.kind(),
         cell.kind().isErase() ? 0 : cell.timestamp(),
         cell.ttl(),
-        cell.value());
+        cell.value(),
+        cell.tags());
   }
 
   /** Moves on by a few changes. Returns false if there is nothing more up to the durable end. */

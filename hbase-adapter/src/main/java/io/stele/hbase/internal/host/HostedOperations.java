@@ -119,7 +119,10 @@ record HostedOperations(StoreHost host) implements RowOperations {
   @Override
   public Result getInList(TableHandle client, Get given) throws IOException {
     return call(
-        client, Role.READER, given.getRow(), region -> read(client, region, received(client, given)));
+        client,
+        Role.READER,
+        given.getRow(),
+        region -> read(client, region, received(client, given)));
   }
 
   private static Result read(TableHandle client, HostedRegion region, Get get) throws IOException {
@@ -149,7 +152,8 @@ record HostedOperations(StoreHost host) implements RowOperations {
         .setFilter(filter == null ? null : FilterCopier.fresh(filter, client::deadline));
   }
 
-  private static boolean exists(TableHandle client, HostedRegion region, Get get) throws IOException {
+  private static boolean exists(TableHandle client, HostedRegion region, Get get)
+      throws IOException {
     Boolean given =
         region
             .observers()
@@ -229,7 +233,9 @@ record HostedOperations(StoreHost host) implements RowOperations {
     Result result = outcome.getResult();
     return !outcome.isSuccess()
         ? null
-        : result == null || result.isEmpty() ? List.of() : Results.asSent(result, client).listCells();
+        : result == null || result.isEmpty()
+            ? List.of()
+            : Results.asSent(result, client).listCells();
   }
 
   private static CheckAndMutateResult checkAndMutate(

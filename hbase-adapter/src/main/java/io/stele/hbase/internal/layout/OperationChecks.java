@@ -48,31 +48,45 @@ public final class OperationChecks {
     }
   }
 
+  /** Checks a mutation that a coprocessor has made or changed. */
+  public static void checkFromHooks(Mutation mutation) throws IOException {
+    checkAttributes(mutation);
+    for (List<Cell> cells : mutation.getFamilyCellMap().values()) {
+      for (Cell cell : cells) {
+        checkFromHooks(cell);
+      }
+    }
+  }
+
+  /** Checks the tags of a coprocessor's cell. A put may have {@link CustomTags}. */
+  public static void checkFromHooks(Cell cell) throws IOException {
+    if (hasTags(cell)) {
+      checkTags(cell, cell.getType() != Cell.Type.Put);
+    }
+  }
+
   /**
    * Checks a cell's tags.
    *
-   * @param keptByHBase false if HBase's codec would drop the tags on their way to a server
+   * @param refuseCustom false if they are stored, or HBase's codec would drop them on their way
    */
-  public static void checkTags(Cell cell, boolean keptByHBase) throws IOException {
+  public static void checkTags(Cell cell, boolean refuseCustom) throws IOException {
     if (!hasTags(cell)) {
       return;
     }
     for (Tag tag : PrivateCellUtil.getTags(cell)) {
       switch (tag.getType()) {
-        case TagType.TTL_TAG_TYPE, TagType.CELL_VALUE_TIERING_TAG_TYPE -> {
-          // The first is stored, and the second only advises HBase's compactions.
-        }
         case TagType.ACL_TAG_TYPE -> throw refused(cell, "an ACL", NO_CELL_SECURITY);
         case TagType.VISIBILITY_TAG_TYPE,
             TagType.VISIBILITY_EXP_SERIALIZATION_FORMAT_TAG_TYPE,
             TagType.STRING_VIS_TAG_TYPE ->
             throw refused(cell, "a visibility label", NO_CELL_SECURITY);
         default -> {
-          if (keptByHBase) {
+          if (refuseCustom && CustomTags.isCustom(tag)) {
             throw refused(
                 cell,
                 "a tag of type " + Byte.toUnsignedInt(tag.getType()),
-                "Stele stores no tag but a TTL. Put its content in a column.");
+                "Stele stores no tag but a TTL, and those that a coprocessor gives a put. Put its content in a column.");
           }
         }
       }

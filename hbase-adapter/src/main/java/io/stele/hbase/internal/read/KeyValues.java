@@ -2,6 +2,7 @@ package io.stele.hbase.internal.read;
 
 import io.stele.engine.PlainRow;
 import io.stele.hbase.internal.layout.CellTypes;
+import io.stele.hbase.internal.layout.CustomTags;
 import io.stele.hbase.internal.layout.FamilyLayout;
 import io.stele.hbase.internal.layout.TtlTags;
 import java.lang.invoke.MethodHandles;
@@ -103,7 +104,8 @@ public final class KeyValues {
             CellTypes.type(cell.kind()).getCode(),
             valueLength);
     cell.copyValue(kv, value);
-    return TtlTags.attach(family, new Checked(kv, 0, qualifier, value, kv.length), cell.ttl());
+    KeyValue bare = new Checked(kv, 0, qualifier, value, kv.length);
+    return CustomTags.attach(family, TtlTags.attach(family, bare, cell.ttl()), cell.tags());
   }
 
   /** Returns the sum of the lengths of a plain row's KeyValues. */

@@ -13,6 +13,7 @@ import io.stele.engine.View;
 import io.stele.engine.access.TableAccess;
 import io.stele.engine.support.CallMemory;
 import io.stele.hbase.internal.layout.CellTypes;
+import io.stele.hbase.internal.layout.CustomTags;
 import io.stele.hbase.internal.layout.FamilyLayout;
 import io.stele.hbase.internal.layout.OperationChecks;
 import io.stele.hbase.internal.layout.TableHandle;
@@ -133,7 +134,7 @@ public final class MutationTranslator {
    * Throws what {@link #addCells} would. As in HBase, a hook's cells may be larger than a client's.
    */
   public static void check(TableLayout layout, Mutation mutation) throws IOException {
-    OperationChecks.check(mutation, layout);
+    OperationChecks.checkFromHooks(mutation);
     MutationTranslator checks = new MutationTranslator(layout, edit -> {});
     for (Map.Entry<byte[], List<Cell>> family : mutation.getFamilyCellMap().entrySet()) {
       String name = layout.family(family.getKey()).name();
@@ -147,7 +148,7 @@ public final class MutationTranslator {
 
   /** Adds just the cells that hooks have left in a mutation, each in the row that it names. */
   public void addCells(Mutation mutation) throws IOException {
-    OperationChecks.check(mutation, layout);
+    OperationChecks.checkFromHooks(mutation);
     long ttl = mutation.getTTL();
     for (Map.Entry<byte[], List<Cell>> entry : mutation.getFamilyCellMap().entrySet()) {
       FamilyLayout family = layout.family(entry.getKey());
@@ -313,7 +314,11 @@ public final class MutationTranslator {
       throws IOException {
     if (kind == CellKind.PUT) {
       long life = ttl == FOREVER && family.ttlTags() ? TtlTags.read(cell) : ttl;
-      emit(row, family, qualifier, kind, timestamp, life, CellUtil.cloneValue(cell));
+      byte[] tags = family.ttlTags() ? CustomTags.read(cell) : EMPTY;
+      byte[] value = CellUtil.cloneValue(cell);
+      emit(
+          new Edit(
+              layout.table(), row, family.name(), qualifier, kind, timestamp, life, value, tags));
     } else {
       emit(row, family, qualifier, kind, timestamp, FOREVER, EMPTY);
     }
@@ -328,13 +333,15 @@ public final class MutationTranslator {
       long ttl,
       byte[] value)
       throws IOException {
-    Edit edit =
-        new Edit(layout.table(), row, family.name(), qualifier, kind, timestamp, ttl, value);
+    emit(new Edit(layout.table(), row, family.name(), qualifier, kind, timestamp, ttl, value));
+  }
+
+  private void emit(Edit edit) throws IOException {
     bytes += edit.bytes();
     checkLimit(Limits::checkBatch, bytes);
-    if (kind == CellKind.PUT) {
+    if (edit.kind() == CellKind.PUT) {
       // The store would refuse too, but along with the other actions of a list.
-      layout.rules().checkTakesPuts(family.name());
+      layout.rules().checkTakesPuts(edit.family());
     }
     out.accept(edit);
   }
