@@ -2,7 +2,9 @@ package io.stele.engine;
 
 import java.io.Closeable;
 import java.io.IOException;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Predicate;
 
 /** The right to host one table, which one process has at a time. See {@link Hosting#claim}. */
@@ -31,6 +33,12 @@ public interface TableClaim extends Closeable {
    * Ends the table's compactions, and lets the host see the writes that it has not seen flushed.
    */
   void drain() throws IOException;
+
+  /** Returns the runs of a tablet's family, newest first. */
+  List<TableHost.Run> runsOf(long tabletId, String family) throws IOException;
+
+  /** Returns the first put or marker of such a run, unless it has none or has been replaced. */
+  Optional<Cell> firstCell(long tabletId, String family, TableHost.Run run) throws IOException;
 
   /** Lets another process have the table. No write or compaction of this claim begins to commit. */
   @Override

@@ -263,6 +263,18 @@ class CompactionHooksTest {
   }
 
   @Test
+  void aStoreListsItsFilesWithTheirFirstKeys() throws IOException {
+    for (String row : List.of("m", "b")) {
+      tables.put(name, row, 1);
+      tables.put(name, "w", 1);
+      admin.flush(name);
+    }
+    assertThat(script.regions.get(0).getStore(F).getStorefiles())
+        .extracting(file -> CellUtil.cloneRow(file.getFirstKey().orElseThrow()))
+        .containsExactly(toBytes("m"), toBytes("b"));
+  }
+
+  @Test
   void runsThatPileUpAreMergedThroughTheHooks() throws IOException {
     for (int i = 1; i <= 5; i++) {
       tables.put(name, "r", i);

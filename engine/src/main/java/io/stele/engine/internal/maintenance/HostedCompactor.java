@@ -1,5 +1,6 @@
 package io.stele.engine.internal.maintenance;
 
+import io.stele.engine.Cell;
 import io.stele.engine.ClosedException;
 import io.stele.engine.SchemaException;
 import io.stele.engine.TableHost;
@@ -11,6 +12,9 @@ import io.stele.engine.internal.catalog.Slice;
 import io.stele.engine.internal.catalog.StoredFamily;
 import io.stele.engine.internal.catalog.StoredTable;
 import io.stele.engine.internal.catalog.Tablet;
+import io.stele.engine.internal.cell.CellSource;
+import io.stele.engine.internal.cell.MergedSource;
+import io.stele.engine.internal.cell.StoredCell;
 import io.stele.engine.internal.hook.Hooks;
 import io.stele.engine.internal.state.LiveState;
 import io.stele.engine.internal.state.StoreView;
@@ -64,6 +68,30 @@ public record HostedCompactor(
     Claim claim = claims.take(table, host, liveState.catalog().floor());
     onClaim.accept(this);
     return claim;
+  }
+
+  public List<TableHost.Run> runsOf(Claim claim, long tabletId, String family) throws IOException {
+    return HostedJob.runsOf(claim.tableIn(liveState.catalog()).tablet(tabletId).slices(family));
+  }
+
+  public Optional<Cell> firstCell(Claim claim, long tabletId, String family, TableHost.Run run)
+      throws IOException {
+    try (StoreView view = liveState.filesView()) {
+      List<Slice> all = claim.tableIn(view.catalog()).tablet(tabletId).slices(family);
+      int index = HostedJob.runsOf(all).indexOf(run);
+      List<CellSource> sources = new ArrayList<>();
+      for (Slice slice : index < 0 ? List.<Slice>of() : Slice.runs(all).get(index)) {
+        sources.add(slice.openAll(view.files()));
+      }
+      for (CellSource in = MergedSource.of(sources, false); in.row() != null; in.nextRow()) {
+        for (StoredCell cell = in.cell(); cell != null; in.nextCell(), cell = in.cell()) {
+          if (!cell.isErase()) {
+            return Optional.of(cell);
+          }
+        }
+      }
+      return Optional.empty();
+    }
   }
 
   /** Flushes the store, and runs a table's flush hooks if it is hosted here. */

@@ -150,7 +150,7 @@ final class HostedJob {
         runsOf(job.inputs()));
   }
 
-  private static List<TableHost.Run> runsOf(List<Slice> slices) {
+  static List<TableHost.Run> runsOf(List<Slice> slices) {
     return Slice.runs(slices).stream().map(run -> runOf(run, run.get(0).age())).toList();
   }
 

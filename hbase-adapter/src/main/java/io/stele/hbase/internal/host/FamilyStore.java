@@ -33,6 +33,7 @@ final class FamilyStore {
                   case "getSize", "getStorefilesSize", "getHFilesSize" ->
                       usage(region, family).storedBytes();
                   case "getStoreSizeUncompressed" -> usage(region, family).rawBytes();
+                  case "getStorefiles" -> RunFile.allOf(region, family.getNameAsString());
                   case "getCompactedFiles" -> List.of();
                   case "getCompactedFilesCount" -> 0;
                   case "getNumReferenceFiles" -> 0L;

@@ -67,7 +67,9 @@ record RegionMaintenance(
         job.tablet(),
         region -> {
           Store store = storeOf(region, job);
-          List<RunFile> candidates = new ArrayList<>(RunFile.oldestFirst(job.all()));
+          String family = job.family().name();
+          List<RunFile> candidates =
+              new ArrayList<>(RunFile.oldestFirst(region, family, job.all()));
           boolean own =
               region
                   .observers()
@@ -77,11 +79,14 @@ record RegionMaintenance(
                               context, store, candidates, compactionTracker));
           List<Run> runs =
               own
-                  ? job.all().stream().filter(run -> candidates.contains(new RunFile(run))).toList()
+                  ? job.all().stream()
+                      .filter(run -> candidates.contains(new RunFile(region, family, run)))
+                      .toList()
                   : job.inputs();
           if (!runs.isEmpty()) {
             RunRequest request =
                 request(
+                    region,
                     own
                         ? new Job(
                             job.tablet(), job.family(), Compaction.Kind.MINOR, job.all(), runs)
@@ -143,7 +148,7 @@ record RegionMaintenance(
   private InternalScanner openCompaction(
       HostedRegion region, Store store, Job job, Cells cells, InternalScanner source)
       throws IOException {
-    RunRequest request = request(job);
+    RunRequest request = request(region, job);
     ScanType type =
         request.isMajor() ? ScanType.COMPACT_DROP_DELETES : ScanType.COMPACT_RETAIN_DELETES;
     RetentionOptions options = new RetentionOptions(store.getColumnFamilyDescriptor(), new Scan());
@@ -170,16 +175,17 @@ record RegionMaintenance(
 
   @Override
   public void installed(Job job, Run result) throws IOException {
-    RunFile file = new RunFile(result);
+
     run(
         job.tablet(),
         region ->
             (observer, context) -> {
               Store store = storeOf(region, job);
+              RunFile file = new RunFile(region, job.family().name(), result);
               if (job.kind() == Compaction.Kind.FLUSH) {
                 observer.postFlush(context, store, file, flushTracker);
               } else {
-                observer.postCompact(context, store, file, compactionTracker, request(job));
+                observer.postCompact(context, store, file, compactionTracker, request(region, job));
               }
             });
   }
@@ -196,8 +202,8 @@ record RegionMaintenance(
         });
   }
 
-  private RunRequest request(Job job) {
-    return new RunRequest(job, priority, System.currentTimeMillis());
+  private RunRequest request(HostedRegion region, Job job) {
+    return new RunRequest(region, job, priority, System.currentTimeMillis());
   }
 
   private Store storeOf(HostedRegion region, Job job) throws IOException {

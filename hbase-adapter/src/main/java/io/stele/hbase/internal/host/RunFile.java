@@ -1,6 +1,10 @@
 package io.stele.hbase.internal.host;
 
 import io.stele.engine.TableHost;
+import io.stele.hbase.internal.layout.FamilyLayout;
+import io.stele.hbase.internal.read.KeyValues;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -10,15 +14,26 @@ import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.hbase.Cell;
 import org.apache.hadoop.hbase.CellComparator;
 import org.apache.hadoop.hbase.regionserver.StoreFile;
+import org.apache.hadoop.hbase.util.Bytes;
 
 /** A run, as the store file that hooks see. It is no HFile, and has no path. */
 @SuppressWarnings("deprecation") // The interface has such a method.
-record RunFile(TableHost.Run run) implements StoreFile {
+record RunFile(HostedRegion region, String family, TableHost.Run run) implements StoreFile {
   /** Returns runs in HBase's order, which is the reverse of the engine's. */
-  static List<RunFile> oldestFirst(List<TableHost.Run> runs) {
-    List<RunFile> files = new ArrayList<>(runs.stream().map(RunFile::new).toList());
+  static List<RunFile> oldestFirst(HostedRegion region, String family, List<TableHost.Run> runs) {
+    List<RunFile> files =
+        new ArrayList<>(runs.stream().map(run -> new RunFile(region, family, run)).toList());
     Collections.reverse(files);
     return Collections.unmodifiableList(files);
+  }
+
+  /** Returns all of a region's runs of a family. */
+  static List<RunFile> allOf(HostedRegion region, String family) {
+    try {
+      return oldestFirst(region, family, region.table.claim().runsOf(region.tablet().id(), family));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   @Override
@@ -93,7 +108,16 @@ record RunFile(TableHost.Run run) implements StoreFile {
 
   @Override
   public Optional<Cell> getFirstKey() {
-    throw RegionFigures.absent("StoreFile.getFirstKey");
+    try {
+      FamilyLayout layout = region.table.handle.layout().family(Bytes.toBytes(family));
+      return region
+          .table
+          .claim()
+          .firstCell(region.tablet().id(), family, run)
+          .map(cell -> KeyValues.copy(layout, cell.row(), cell));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   @Override

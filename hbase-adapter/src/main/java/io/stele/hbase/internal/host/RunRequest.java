@@ -6,10 +6,11 @@ import java.util.List;
 import org.apache.hadoop.hbase.regionserver.compactions.CompactionRequest;
 
 /** A compaction, as hooks see it. */
-record RunRequest(TableHost.Job job, int priority, long time) implements CompactionRequest {
+record RunRequest(HostedRegion region, TableHost.Job job, int priority, long time)
+    implements CompactionRequest {
   @Override
   public List<RunFile> getFiles() {
-    return RunFile.oldestFirst(job.inputs());
+    return RunFile.oldestFirst(region, job.family().name(), job.inputs());
   }
 
   @Override
