@@ -89,6 +89,7 @@ public final class StoreHost implements CoprocessorHost, OnlineRegions {
     configuration.set("hbase.client.async.connection.impl", "io.stele.hbase.SteleAsyncConnection");
     configuration.set("hbase.client.registry.impl", "io.stele.hbase.SteleRegistry");
     configuration.set(HostShare.INNER_KEY, store.directory().toString());
+    PhoenixSupport.addDefaults(configuration);
 
     withTags = new Configuration(configuration);
     withTags.set(HConstants.RPC_CODEC_CONF_KEY, KeyValueCodecWithTags.class.getName());
@@ -150,6 +151,7 @@ public final class StoreHost implements CoprocessorHost, OnlineRegions {
   /** Loads a coprocessor's class, if all of the store's sessions in this JVM allow it. */
   Class<?> load(CoprocessorSpec spec, CoprocessorKind kind) throws IOException {
     HostShare.of(store.directory()).checkConsent(spec.code(), spec.inDescriptor());
+    PhoenixSupport.checkOneStore(spec.code().name(), store.directory());
     return spec.code().load(kind, configuration, spec.properties());
   }
 
@@ -272,6 +274,7 @@ public final class StoreHost implements CoprocessorHost, OnlineRegions {
     closed = true;
     threads.close();
     closeTables();
+    PhoenixSupport.closed(store.directory());
     synchronized (this) {
       if (connection != null) {
         connection.close();
