@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * inherit. Once only threads of that group hold up the exit, the coprocessors are stopped.
  */
 final class CoprocessorThreads {
-  private static final ThreadGroup GROUP = new ThreadGroup("stele-coprocessors");
+  private static final ThreadGroup GROUP = newGroup();
 
   /** What the JVM calls the thread that waits for the others, once {@code main} has returned. */
   private static final String EXITING = "DestroyJavaVM";
@@ -36,6 +36,18 @@ final class CoprocessorThreads {
 
   CoprocessorThreads(Runnable stopAll) {
     this.stopAll = stopAll;
+  }
+
+  /**
+   * The caller's group may be a daemon group, as under JUnit's time-outs. A child of that would be
+   * destroyed with its last thread.
+   */
+  private static ThreadGroup newGroup() {
+    ThreadGroup root = Thread.currentThread().getThreadGroup();
+    while (root.getParent() != null) {
+      root = root.getParent();
+    }
+    return new ThreadGroup(root, "stele-coprocessors");
   }
 
   /**
