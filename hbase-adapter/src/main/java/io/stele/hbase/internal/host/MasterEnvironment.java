@@ -21,7 +21,8 @@ final class MasterEnvironment extends HostEnvironment<MasterCoprocessor>
   @Override
   void checkStarted() throws IOException {
     Class<?> type = getInstance().getClass();
-    if (getInstance().getServices().iterator().hasNext()) {
+    if (getInstance().getServices().iterator().hasNext()
+        && CoprocessorKind.isChecked(type, host.configuration())) {
       throw new DoNotRetryIOException(
           "Coprocessor %s is refused: it has a service, and %s"
               .formatted(type.getName(), UnsupportedFeature.ENDPOINTS.message()));

@@ -127,7 +127,8 @@ public enum CoprocessorKind {
     }
   }
 
-  private static boolean isChecked(Class<?> type, Configuration site) throws IOException {
+  /** Returns false if the site takes a class as it is. */
+  public static boolean isChecked(Class<?> type, Configuration site) throws IOException {
     try {
       return !ClassPatterns.anyOf(site.getTrimmedStringCollection(UNCHECKED)).test(type.getName());
     } catch (IllegalArgumentException e) {
