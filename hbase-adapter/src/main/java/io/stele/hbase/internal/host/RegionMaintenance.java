@@ -112,10 +112,7 @@ record RegionMaintenance(
             region -> {
               Store store = storeOf(region, job);
               RewriteScanner source = new RewriteScanner(region, store, cells);
-              InternalScanner scanner =
-                  job.kind() == Compaction.Kind.FLUSH
-                      ? openFlush(region, store, job, cells, source)
-                      : openCompaction(region, store, job, cells, source);
+              InternalScanner scanner = open(region, store, job, cells, source);
               if (scanner == source && !source.wasRead()) {
                 return false;
               }
@@ -127,27 +124,11 @@ record RegionMaintenance(
     }
   }
 
-  private InternalScanner openFlush(
+  /** Lets the observers say what the job keeps, and wrap its scanner. */
+  private InternalScanner open(
       HostedRegion region, Store store, Job job, Cells cells, InternalScanner source)
       throws IOException {
-    RetentionOptions options = new RetentionOptions(store.getColumnFamilyDescriptor(), new Scan());
-    region
-        .observers()
-        .run(
-            (observer, context) ->
-                observer.preFlushScannerOpen(context, store, options, flushTracker));
-    cells.keepAs(options.applyTo(job.family()), options.getTimeToPurgeDeletes());
-    return region
-        .observers()
-        .pass(
-            source,
-            (observer, context, scanner) ->
-                given(observer.preFlush(context, store, scanner, flushTracker)));
-  }
-
-  private InternalScanner openCompaction(
-      HostedRegion region, Store store, Job job, Cells cells, InternalScanner source)
-      throws IOException {
+    boolean flush = job.kind() == Compaction.Kind.FLUSH;
     RunRequest request = request(region, job);
     ScanType type =
         request.isMajor() ? ScanType.COMPACT_DROP_DELETES : ScanType.COMPACT_RETAIN_DELETES;
@@ -155,22 +136,26 @@ record RegionMaintenance(
     region
         .observers()
         .run(
-            (observer, context) ->
+            (observer, context) -> {
+              if (flush) {
+                observer.preFlushScannerOpen(context, store, options, flushTracker);
+              } else {
                 observer.preCompactScannerOpen(
-                    context, store, type, options, compactionTracker, request));
+                    context, store, type, options, compactionTracker, request);
+              }
+            });
     cells.keepAs(options.applyTo(job.family()), options.getTimeToPurgeDeletes());
     return region
         .observers()
         .pass(
             source,
             (observer, context, scanner) ->
-                given(
-                    observer.preCompact(
-                        context, store, scanner, type, compactionTracker, request)));
-  }
-
-  private static InternalScanner given(InternalScanner scanner) {
-    return Objects.requireNonNull(scanner, "A flush or compaction hook must return a scanner");
+                Objects.requireNonNull(
+                    flush
+                        ? observer.preFlush(context, store, scanner, flushTracker)
+                        : observer.preCompact(
+                            context, store, scanner, type, compactionTracker, request),
+                    "A flush or compaction hook must return a scanner"));
   }
 
   @Override
