@@ -19,7 +19,7 @@ import org.apache.hadoop.hbase.util.JVMClusterUtil.RegionServerThread;
 import org.jspecify.annotations.Nullable;
 
 /** The calls of a {@link MiniHBaseCluster} that have a meaning with one Stele server. */
-record ClusterStandIn(HBaseTestingUtility utility, ServerName name, Closeable stop) {
+record ClusterStandIn(HBaseTestingUtility utility, RunningServer server, Closeable stop) {
   public Configuration getConfiguration() {
     return utility.getConfiguration();
   }
@@ -45,7 +45,7 @@ record ClusterStandIn(HBaseTestingUtility utility, ServerName name, Closeable st
   }
 
   public HMaster getMaster() {
-    return StandIn.of(HMaster.class, new MasterStandIn(utility, name));
+    return StandIn.of(HMaster.class, new MasterStandIn(utility, server));
   }
 
   public List<MasterThread> getMasterThreads() {
@@ -68,11 +68,11 @@ record ClusterStandIn(HBaseTestingUtility utility, ServerName name, Closeable st
   }
 
   public @Nullable HRegionServer getRegionServer(ServerName wanted) {
-    return wanted.equals(name) ? getRegionServer(0) : null;
+    return wanted.equals(server.name()) ? getRegionServer(0) : null;
   }
 
   public List<RegionServerThread> getRegionServerThreads() {
-    return List.of(new RegionServerThread(getRegionServer(0), 0));
+    return List.of(server.thread(getRegionServer(0)));
   }
 
   public List<RegionServerThread> getLiveRegionServerThreads() {
@@ -85,11 +85,11 @@ record ClusterStandIn(HBaseTestingUtility utility, ServerName name, Closeable st
 
   public @Nullable ServerName getServerHoldingRegion(TableName unusedTable, byte[] region)
       throws IOException {
-    return getServerWith(region) < 0 ? null : name;
+    return getServerWith(region) < 0 ? null : server.name();
   }
 
   public ServerName getServerHoldingMeta() {
-    return name;
+    return server.name();
   }
 
   public List<HRegion> getRegions(TableName table) throws IOException {
@@ -160,6 +160,6 @@ record ClusterStandIn(HBaseTestingUtility utility, ServerName name, Closeable st
   }
 
   private RegionServerStandIn regionServer() {
-    return new RegionServerStandIn(utility, name);
+    return new RegionServerStandIn(utility, server);
   }
 }

@@ -9,13 +9,14 @@ import org.apache.hadoop.hbase.TableName;
 import org.apache.hadoop.hbase.client.Admin;
 import org.apache.hadoop.hbase.client.TableState;
 import org.apache.hadoop.hbase.master.HMaster;
+import org.apache.hadoop.hbase.master.MasterCoprocessorHost;
 import org.apache.hadoop.hbase.master.TableStateManager;
 import org.apache.hadoop.hbase.master.assignment.AssignmentManager;
 
 /** The calls of an {@link HMaster}, and of its parts, that {@link Admin} can answer. */
-record MasterStandIn(HBaseTestingUtility utility, ServerName name) {
+record MasterStandIn(HBaseTestingUtility utility, RunningServer server) {
   public ServerName getServerName() {
-    return name;
+    return server.name();
   }
 
   public Configuration getConfiguration() {
@@ -23,11 +24,16 @@ record MasterStandIn(HBaseTestingUtility utility, ServerName name) {
   }
 
   public boolean isActiveMaster() throws IOException {
-    return name.equals(utility.getAdmin().getMaster());
+    return server.name().equals(utility.getAdmin().getMaster());
   }
 
   public boolean isInitialized() throws IOException {
     return isActiveMaster();
+  }
+
+  public MasterCoprocessorHost getMasterCoprocessorHost() throws IOException {
+    return StandIn.of(
+        MasterCoprocessorHost.class, new CoprocessorHostStandIn(server.coprocessors(null)));
   }
 
   public TableStateManager getTableStateManager() {

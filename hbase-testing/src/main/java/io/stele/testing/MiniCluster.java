@@ -68,6 +68,7 @@ public final class MiniCluster {
     configureStore(conf);
     try {
       // In a new JVM, each of the two threads spends about a second on loading classes.
+      Configuration atStart = new Configuration(conf);
       Future<SteleServer> starting = startServer(new Configuration(conf), option);
       SteleServer server;
       Registration registration;
@@ -84,7 +85,9 @@ public final class MiniCluster {
       conf.set(HConstants.MASTER_ADDRS_KEY, server.name().getAddress().toString());
       conf.set(Session.SERVER_NAME, server.name().toString());
       return StandIn.of(
-          MiniHBaseCluster.class, new ClusterStandIn(utility, server.name(), this::stop));
+          MiniHBaseCluster.class,
+          new ClusterStandIn(
+              utility, running.register(new RunningServer(server.name(), atStart)), this::stop));
     } catch (Exception e) {
       try (running) {
         throw e;
@@ -114,7 +117,9 @@ public final class MiniCluster {
         new ServerOptions()
             .port(port(option, conf))
             .bulkLoads(true)
-            .allowedFilters(MiniCluster::isFilterOrComparator);
+            .allowedFilters(MiniCluster::isFilterOrComparator)
+            .allowedCoprocessors(name -> true)
+            .allowedCoprocessorJars(jar -> true);
     FutureTask<SteleServer> start = new FutureTask<>(() -> SteleServer.start(conf, options));
     new Thread(start, "stele-start").start();
     return start;

@@ -9,9 +9,10 @@ import org.apache.hadoop.hbase.client.CompactionState;
 import org.apache.hadoop.hbase.client.RegionInfo;
 import org.apache.hadoop.hbase.client.TableDescriptor;
 import org.apache.hadoop.hbase.regionserver.HRegion;
+import org.apache.hadoop.hbase.regionserver.RegionCoprocessorHost;
 
 /** The calls of an {@link HRegion} that {@link Admin} can answer. */
-record RegionStandIn(HBaseTestingUtility utility, RegionInfo region) {
+record RegionStandIn(HBaseTestingUtility utility, RunningServer server, RegionInfo region) {
   private static final Duration LONGEST_COMPACTION = Duration.ofMinutes(10);
   private static final long POLL_MILLIS = 10;
 
@@ -21,6 +22,11 @@ record RegionStandIn(HBaseTestingUtility utility, RegionInfo region) {
 
   public TableDescriptor getTableDescriptor() throws IOException {
     return utility.getAdmin().getDescriptor(region.getTable());
+  }
+
+  public RegionCoprocessorHost getCoprocessorHost() throws IOException {
+    return StandIn.of(
+        RegionCoprocessorHost.class, new CoprocessorHostStandIn(server.coprocessors(region)));
   }
 
   public HRegion.FlushResult flush(boolean unusedAllFamilies) throws IOException {

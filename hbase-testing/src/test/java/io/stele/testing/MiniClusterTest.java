@@ -8,6 +8,8 @@ import io.stele.hbase.SteleConnection;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.hbase.Cell;
 import org.apache.hadoop.hbase.HBaseConfiguration;
@@ -25,11 +27,18 @@ import org.apache.hadoop.hbase.client.Get;
 import org.apache.hadoop.hbase.client.Put;
 import org.apache.hadoop.hbase.client.Scan;
 import org.apache.hadoop.hbase.client.Table;
+import org.apache.hadoop.hbase.coprocessor.ObserverContext;
+import org.apache.hadoop.hbase.coprocessor.RegionCoprocessor;
+import org.apache.hadoop.hbase.coprocessor.RegionCoprocessorEnvironment;
+import org.apache.hadoop.hbase.coprocessor.RegionObserver;
 import org.apache.hadoop.hbase.filter.FilterBase;
 import org.apache.hadoop.hbase.master.HMaster;
 import org.apache.hadoop.hbase.regionserver.HRegion;
+import org.apache.hadoop.hbase.regionserver.RegionCoprocessorHost;
 import org.apache.hadoop.hbase.testing.TestingHBaseCluster;
 import org.apache.hadoop.hbase.testing.TestingHBaseClusterOption;
+import org.apache.hadoop.hbase.util.JVMClusterUtil.RegionServerThread;
+import org.apache.hadoop.hbase.wal.WALEdit;
 import org.apache.hadoop.hbase.zookeeper.ZKUtil;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -103,6 +112,38 @@ class MiniClusterTest {
     public boolean filterRowKey(Cell cell) {
       return cell.getRowArray()[cell.getRowOffset()] == 'b';
     }
+  }
+
+  /** Counts its region's puts. */
+  public static final class Counter implements RegionCoprocessor, RegionObserver {
+    private final AtomicInteger puts = new AtomicInteger();
+
+    @Override
+    public Optional<RegionObserver> getRegionObserver() {
+      return Optional.of(this);
+    }
+
+    @Override
+    public void postPut(
+        ObserverContext<RegionCoprocessorEnvironment> context, Put put, WALEdit edit) {
+      puts.incrementAndGet();
+    }
+  }
+
+  @Test
+  void aTestFindsItsRunningCoprocessor() throws Exception {
+    utility.getConfiguration().set("hbase.coprocessor.region.classes", Counter.class.getName());
+    start(false);
+    fill(utility, "a", "b");
+    RegionServerThread thread = utility.getHBaseCluster().getRegionServerThreads().get(0);
+    // HBase's tests check the coprocessors of live threads only.
+    assertThat(thread.isAlive()).isTrue();
+    RegionCoprocessorHost host =
+        thread.getRegionServer().getRegions(TABLE).get(0).getCoprocessorHost();
+    assertThat(host.findCoprocessor(Counter.class).puts).hasValue(2);
+    assertThat(host.findCoprocessor("Other")).isNull();
+    utility.shutdownMiniCluster();
+    thread.join();
   }
 
   @ParameterizedTest
