@@ -151,6 +151,7 @@
             <exclude>**/StandaloneHBaseIT.java</exclude>
             <exclude>**/AdminParityIT.java</exclude>
             <exclude>**/ToolParityIT.java</exclude>
+            <exclude>**/HookParityIT.java</exclude>
             <exclude>**/ImportIT.java</exclude>
             <exclude>**/ExportIT.java</exclude>
             <exclude>**/DifferentialIT.java</exclude>

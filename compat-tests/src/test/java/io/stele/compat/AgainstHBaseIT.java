@@ -10,6 +10,7 @@ import org.junit.platform.suite.api.Suite;
       "io.stele.compat.StandaloneHBaseIT",
       "io.stele.compat.AdminParityIT",
       "io.stele.compat.ToolParityIT",
+      "io.stele.compat.hooks.HookParityIT",
       "io.stele.compat.transfer.ImportIT",
       "io.stele.compat.transfer.ExportIT",
       "io.stele.compat.differential.DifferentialIT"

@@ -17,6 +17,7 @@ import java.util.Arrays;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -452,7 +453,7 @@ final class ObservedBatch {
                               ? observer.postIncrement(context, increment, so.orElse(null), logged)
                               : observer.postAppend(context, (Append) mutation, own, logged)))
               .orElse(null);
-      if (own != null || result != null) {
+      if (!Objects.equals(result, own)) {
         statuses[index] = new OperationStatus(OperationStatusCode.SUCCESS, result);
       }
     }
