@@ -22,9 +22,7 @@ public interface Cell {
   /** Returns for how many milliseconds past its timestamp the cell lives. */
   long ttl();
 
-  /**
-   * Returns the bytes that were stored beside a put's value, if any. The engine only keeps them.
-   */
+  /** Returns the bytes that were stored with the cell, if any. The engine only keeps them. */
   byte[] tags();
 
   /**

@@ -10,7 +10,8 @@ package io.stele.engine;
  * @param ttl milliseconds that a put lives past its timestamp, or {@link Cell#FOREVER}
  * @param value for {@link CellKind#ERASE_COLUMN}, the first timestamp erased and the first one
  *     spared, as two big-endian longs
- * @param tags of a put, as {@link Cell#tags} returns them; at most {@link #MAX_TAG_BYTES}
+ * @param tags of a put or a delete marker, as {@link Cell#tags} returns them; at most {@link
+ *     #MAX_TAG_BYTES}
  */
 public record Edit(
     String table,
@@ -36,7 +37,7 @@ public record Edit(
   /** The longest row key. */
   public static final int MAX_ROW_BYTES = Short.MAX_VALUE;
 
-  /** The most bytes in a put's tags. */
+  /** The most bytes in a cell's tags. */
   public static final int MAX_TAG_BYTES = 0xffff;
 
   private static final byte[] NO_TAGS = {};
@@ -62,7 +63,7 @@ public record Edit(
     if (kind != CellKind.PUT && ttl != Cell.FOREVER) {
       throw new IllegalArgumentException(kind + " takes no TTL");
     }
-    if (tags.length > (kind == CellKind.PUT ? MAX_TAG_BYTES : 0)) {
+    if (tags.length > (kind.isErase() ? 0 : MAX_TAG_BYTES)) {
       throw new IllegalArgumentException(kind + " cannot take " + tags.length + " bytes of tags");
     }
   }

@@ -16,6 +16,7 @@ import org.apache.hadoop.hbase.client.Connection;
 import org.apache.hadoop.hbase.client.Delete;
 import org.apache.hadoop.hbase.client.Durability;
 import org.apache.hadoop.hbase.client.Get;
+import org.apache.hadoop.hbase.client.Mutation;
 import org.apache.hadoop.hbase.client.Put;
 import org.apache.hadoop.hbase.client.Result;
 import org.apache.hadoop.hbase.client.ResultScanner;
@@ -91,8 +92,32 @@ class ObservedScanTest extends CoprocessorCase {
         Put put,
         WALEdit edit,
         Durability durability) {
-      List<Tag> tags = List.of(new ArrayBackedTag(TYPE, put.getRow()));
-      put.getFamilyCellMap().get(F).replaceAll(cell -> PrivateCellUtil.createCell(cell, tags));
+      tag(put);
+    }
+
+    @Override
+    public void preDelete(
+        ObserverContext<RegionCoprocessorEnvironment> context,
+        Delete delete,
+        WALEdit edit,
+        Durability durability) {
+      tag(delete);
+    }
+
+    private static void tag(Mutation mutation) {
+      List<Tag> tags = List.of(new ArrayBackedTag(TYPE, mutation.getRow()));
+      mutation.getFamilyCellMap().get(F).replaceAll(cell -> PrivateCellUtil.createCell(cell, tags));
+    }
+
+    @Override
+    public boolean postScannerNext(
+        ObserverContext<RegionCoprocessorEnvironment> context,
+        InternalScanner scanner,
+        List<Result> results,
+        int limit,
+        boolean more) {
+      results.forEach(result -> postGetOp(context, null, result.listCells()));
+      return more;
     }
 
     @Override
@@ -190,6 +215,19 @@ class ObservedScanTest extends CoprocessorCase {
     second.getTable(T).get(new Get(toBytes("a")));
     assertThat(second.getTable(T).get(new Get(toBytes("b"))).value()).isEqualTo(toBytes("b"));
     assertThat(events()).containsExactly("a", "b", "a", "b");
+  }
+
+  @Test
+  void aMarkerKeepsItsTagAndStillDeletes() throws IOException {
+    Table table = filled(Route.EMBEDDED, Tags.class);
+    table.delete(new Delete(toBytes("a")).addColumns(F, Q));
+    embedded().getAdmin().flush(T);
+    assertThat(rows(table, new Scan())).containsExactly("b", "c");
+    events();
+    try (ResultScanner raw = table.getScanner(new Scan().setRaw(true).setLimit(1))) {
+      assertThat(raw.next().rawCells()[0].getType()).isEqualTo(Cell.Type.DeleteColumn);
+    }
+    assertThat(events()).containsExactly("a");
   }
 
   @Test

@@ -32,9 +32,9 @@ public final class CellEdits {
     return edit(cell);
   }
 
-  /** The same for a cell from a flush's or compaction's hooks, whose puts may have tags. */
+  /** The same for a cell from a flush's or compaction's hooks, which may have tags. */
   public Edit fromHooks(Cell cell) throws IOException {
-    OperationChecks.checkFromHooks(cell);
+    OperationChecks.checkTags(cell, false);
     return edit(cell);
   }
 

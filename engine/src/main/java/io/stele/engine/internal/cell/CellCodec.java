@@ -5,18 +5,17 @@ import io.stele.engine.CellKind;
 import io.stele.engine.Edit;
 import io.stele.engine.internal.io.Decoder;
 import io.stele.engine.internal.io.Encoder;
-import java.util.stream.Stream;
 
 /**
  * Encodes or decodes a series of cells, in a log record or a block. A timestamp and a sequence are
  * stored as the step from the cell before, and left out if there is none.
  */
 public final class CellCodec {
-  /** By their codes. The last is that of a put with tags. */
-  private static final CellKind[] KINDS =
-      Stream.concat(Stream.of(CellKind.values()), Stream.of(CellKind.PUT)).toArray(CellKind[]::new);
+  private static final CellKind[] KINDS = CellKind.values();
 
-  private static final int TAGGED_PUT = 7;
+  /** In place of a kind, it says that the kind and the tags come before the qualifier. */
+  private static final int TAGGED = 7;
+
   private static final int KIND_MASK = 0x07;
   static final int NEW_TIMESTAMP = 0x08;
   static final int NEW_SEQUENCE = 0x10;
@@ -46,7 +45,7 @@ public final class CellCodec {
     bytes += editTimestamp == timestamp ? 0 : Encoder.zigzagBytes(editTimestamp - timestamp);
     timestamp = editTimestamp;
     int tags = edit.tags().length;
-    bytes += tags == 0 ? 0 : Encoder.varintBytes(tags) + tags;
+    bytes += tags == 0 ? 0 : 1 + Encoder.varintBytes(tags) + tags;
     return bytes + (edit.ttl() == Cell.FOREVER ? 0 : Encoder.zigzagBytes(edit.ttl()));
   }
 
@@ -74,7 +73,7 @@ public final class CellCodec {
       long ttl,
       byte[] tags) {
     out.u8(
-        (tags.length == 0 ? kind.ordinal() : TAGGED_PUT)
+        (tags.length == 0 ? kind.ordinal() : TAGGED)
             | flags
             | (newTimestamp != timestamp ? NEW_TIMESTAMP : 0)
             | (newSequence != sequence ? NEW_SEQUENCE : 0)
@@ -89,7 +88,7 @@ public final class CellCodec {
       out.zigzag(ttl);
     }
     if (tags.length > 0) {
-      out.bytes(tags);
+      out.u8(kind.ordinal()).bytes(tags);
     }
     reset(newTimestamp, newSequence);
   }
@@ -97,12 +96,13 @@ public final class CellCodec {
   /** Passes over a cell, and throws if it could not be read. */
   public static void skip(Decoder in) {
     int head = in.u8();
-    CellKind kind = KINDS[head & KIND_MASK];
     int fields = Integer.bitCount(head & (NEW_TIMESTAMP | NEW_SEQUENCE | HAS_TTL));
     for (int i = 0; i < fields; i++) {
       in.varint();
     }
-    if ((head & KIND_MASK) == TAGGED_PUT) {
+    boolean tagged = (head & KIND_MASK) == TAGGED;
+    CellKind kind = KINDS[tagged ? in.u8() : head & KIND_MASK];
+    if (tagged) {
       in.skip(in.count());
     }
     in.skip(in.count());
@@ -131,7 +131,9 @@ public final class CellCodec {
       sequence += in.zigzag();
     }
     long ttl = (head & HAS_TTL) != 0 ? in.zigzag() : Cell.FOREVER;
-    byte[] tags = (head & KIND_MASK) == TAGGED_PUT ? in.bytes() : StoredCell.EMPTY;
+    boolean tagged = (head & KIND_MASK) == TAGGED;
+    CellKind kind = KINDS[tagged ? in.u8() : head & KIND_MASK];
+    byte[] tags = tagged ? in.bytes() : StoredCell.EMPTY;
     int qualifierLength = in.count();
     int qualifierOffset = in.skip(qualifierLength);
     int valueLength = in.count();
@@ -147,7 +149,7 @@ public final class CellCodec {
         sequence,
         ttl,
         tags,
-        KINDS[head & KIND_MASK],
+        kind,
         head & FLAGS);
   }
 }

@@ -10,8 +10,8 @@ import org.apache.hadoop.hbase.TagType;
 import org.apache.hadoop.hbase.TagUtil;
 
 /**
- * The tags that coprocessors give their puts, which are stored as HBase encodes them. Phoenix marks
- * the properties that a view overrides so.
+ * The tags that coprocessors give their cells, which are stored as HBase encodes them. Phoenix
+ * marks the properties that a view overrides so.
  */
 public final class CustomTags {
   private CustomTags() {}

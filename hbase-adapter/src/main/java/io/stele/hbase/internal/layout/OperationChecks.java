@@ -48,20 +48,13 @@ public final class OperationChecks {
     }
   }
 
-  /** Checks a mutation that a coprocessor has made or changed. */
+  /** Checks a mutation that a coprocessor has made or changed. It may have custom tags. */
   public static void checkFromHooks(Mutation mutation) throws IOException {
     checkAttributes(mutation);
     for (List<Cell> cells : mutation.getFamilyCellMap().values()) {
       for (Cell cell : cells) {
-        checkFromHooks(cell);
+        checkTags(cell, false);
       }
-    }
-  }
-
-  /** Checks the tags of a coprocessor's cell. A put may have {@link CustomTags}. */
-  public static void checkFromHooks(Cell cell) throws IOException {
-    if (hasTags(cell)) {
-      checkTags(cell, cell.getType() != Cell.Type.Put);
     }
   }
 
@@ -86,7 +79,7 @@ public final class OperationChecks {
             throw refused(
                 cell,
                 "a tag of type " + Byte.toUnsignedInt(tag.getType()),
-                "Stele stores no tag but a TTL, and those that a coprocessor gives a put. Put its content in a column.");
+                "Stele stores no tag but a TTL, and those that a coprocessor adds. Put its content in a column.");
           }
         }
       }

@@ -312,16 +312,13 @@ public final class MutationTranslator {
       Cell cell,
       long ttl)
       throws IOException {
-    if (kind == CellKind.PUT) {
-      long life = ttl == FOREVER && family.ttlTags() ? TtlTags.read(cell) : ttl;
-      byte[] tags = family.ttlTags() ? CustomTags.read(cell) : EMPTY;
-      byte[] value = CellUtil.cloneValue(cell);
-      emit(
-          new Edit(
-              layout.table(), row, family.name(), qualifier, kind, timestamp, life, value, tags));
-    } else {
-      emit(row, family, qualifier, kind, timestamp, FOREVER, EMPTY);
-    }
+    boolean put = kind == CellKind.PUT;
+    long life = !put ? FOREVER : ttl == FOREVER && family.ttlTags() ? TtlTags.read(cell) : ttl;
+    byte[] value = put ? CellUtil.cloneValue(cell) : EMPTY;
+    byte[] tags = family.ttlTags() ? CustomTags.read(cell) : EMPTY;
+    emit(
+        new Edit(
+            layout.table(), row, family.name(), qualifier, kind, timestamp, life, value, tags));
   }
 
   private void emit(
