@@ -7,6 +7,7 @@ import io.stele.compat.phoenix.suite.Verdict.Kind;
 import io.stele.compat.suite.Bounds;
 import java.io.PrintStream;
 import java.lang.management.ManagementFactory;
+import java.lang.reflect.Method;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
@@ -42,7 +43,8 @@ public final class BatchRun extends RunListener {
   private volatile long lastEvent = now();
 
   private BatchRun(PrintStream verdicts, Plan plan) throws IllegalAccessException {
-    names = (AtomicInteger) FieldUtils.readDeclaredStaticField(BaseTest.class, "TABLE_COUNTER", true);
+    names =
+        (AtomicInteger) FieldUtils.readDeclaredStaticField(BaseTest.class, "TABLE_COUNTER", true);
     this.verdicts = verdicts;
     this.plan = plan;
   }
@@ -122,9 +124,10 @@ public final class BatchRun extends RunListener {
   }
 
   @Override
-  public void testFinished(Description test) {
+  public void testFinished(Description test) throws NoSuchMethodException {
     testSuiteFinished(test);
-    end(Kind.PASSED, name(test), "");
+    Method method = test.getTestClass().getMethod(test.getMethodName().replaceAll("(?s)\\[.*", ""));
+    end(Kind.PASSED, name(test), method.getDeclaringClass().getName() + "." + method.getName());
     postponeReset();
     // An interrupt that came too late must not fail the next test.
     Thread.interrupted();

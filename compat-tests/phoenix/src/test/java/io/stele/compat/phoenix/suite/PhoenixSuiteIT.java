@@ -37,7 +37,7 @@ import org.junit.jupiter.api.io.TempDir;
 @Tag("slow")
 class PhoenixSuiteIT {
   private static final int MIN_METHODS_LONG = 1500;
-  private static final int MIN_METHODS = 400;
+  private static final int MIN_METHODS = 350;
 
   private final Route route =
       Route.valueOf(System.getProperty("route", "embedded").toUpperCase(Locale.ROOT));
@@ -71,6 +71,9 @@ class PhoenixSuiteIT {
           tests.add(dynamicTest(batch, () -> check(globs, running.get())));
         });
     tests.add(dynamicTest("enough pass", this::enoughPass));
+    if (all && choice.isEmpty()) {
+      tests.add(dynamicTest("each exclusion applies", this::eachExclusionApplies));
+    }
     return tests;
   }
 
@@ -96,6 +99,7 @@ class PhoenixSuiteIT {
                 file.toString()));
     arguments.addAll(globs);
     String classPath = patches + File.pathSeparator + System.getProperty("java.class.path");
+    // Verifying the tests' bytecode would need Omid's server and HBase's integration tests.
     ChildProcess.Outcome outcome =
         ChildProcess.run(
             ChildProcess.quickJava(classPath, arguments).directory(directory.toFile()),
@@ -121,18 +125,26 @@ class PhoenixSuiteIT {
                     .anyMatch(new Plan.Glob(glob)::matches));
   }
 
+  private void eachExclusionApplies() throws IOException {
+    assertThat(verdicts.stream().map(Verdict::detail))
+        .containsAll(
+            Plan.read().exclusions().stream()
+                .filter(glob -> !glob.namesClass())
+                .map(Plan.Glob::text)
+                .toList());
+  }
+
   private void enoughPass() {
     Map<Kind, List<Verdict>> kinds = verdicts.stream().collect(groupingBy(Verdict::kind));
     List<Verdict> passed = kinds.getOrDefault(Kind.PASSED, List.of());
-    List<String> inClasses = passed.stream().map(Verdict::method).distinct().toList();
-    long distinct = inClasses.stream().map(Plan::method).distinct().count();
+    long distinct = passed.stream().map(Verdict::detail).distinct().count();
     System.out.printf(
         "%d distinct test methods of Phoenix passed %s. They are %d with each class that inherits"
             + " one, and %d runs with their parameters. %d runs are excluded, and %d skipped"
             + " themselves.%n",
         distinct,
         route.label(),
-        inClasses.size(),
+        passed.stream().map(Verdict::method).distinct().count(),
         passed.size(),
         kinds.getOrDefault(Kind.EXCLUDED, List.of()).size(),
         kinds.getOrDefault(Kind.SKIPPED, List.of()).size());

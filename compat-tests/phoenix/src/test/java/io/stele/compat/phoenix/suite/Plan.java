@@ -5,7 +5,6 @@ import static java.util.stream.Collectors.joining;
 
 import java.io.IOException;
 import java.io.InputStream;
-import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -20,6 +19,7 @@ import org.junit.runner.RunWith;
  */
 final class Plan {
   static final String PACKAGE = "org.apache.phoenix.end2end.";
+  private static final String CLASS = "(?:[a-z]+\\.)*[A-Z]\\w*";
 
   private final List<Glob> exclusions = new ArrayList<>();
 
@@ -33,6 +33,10 @@ final class Plan {
                   .map(Pattern::quote)
                   .collect(joining(".*", "", "([.\\[].*)?")),
               Pattern.DOTALL));
+    }
+
+    boolean namesClass() {
+      return text.matches(CLASS);
     }
 
     boolean matches(String name) {
@@ -75,7 +79,7 @@ final class Plan {
 
   /** Returns the class with which a name or a glob begins. */
   static String classOf(String name) {
-    return name.replaceFirst("(?s)^((?:[a-z]+\\.)*[A-Z]\\w*).*", "$1");
+    return name.replaceFirst("(?s)^(" + CLASS + ").*", "$1");
   }
 
   /**
@@ -89,16 +93,6 @@ final class Plan {
     return group.matches("ParallelStats(Dis|En)abledTest")
         ? group + (type.isAnnotationPresent(RunWith.class) ? "-parameterized" : "")
         : classOf(glob);
-  }
-
-  /** Returns the method of a {@code Class.method}, which several classes may inherit. */
-  static Method method(String name) {
-    String type = classOf(name);
-    try {
-      return load(type).getMethod(name.substring(type.length() + 1));
-    } catch (NoSuchMethodException e) {
-      throw new IllegalArgumentException("Phoenix's test jar lacks " + name, e);
-    }
   }
 
   static Class<?> load(String name) {

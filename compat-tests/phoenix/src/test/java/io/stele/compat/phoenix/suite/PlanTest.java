@@ -3,6 +3,7 @@ package io.stele.compat.phoenix.suite;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.stele.compat.phoenix.suite.Plan.Glob;
 import java.io.IOException;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -23,22 +24,11 @@ class PlanTest {
   }
 
   @Test
-  void eachExclusionNamesAMethodThatRunsOrAClassThatDoesNot() throws IOException {
-    List<String> classes = Plan.classes().stream().map(Plan::classOf).toList();
-    for (Plan.Glob glob : Plan.read().exclusions()) {
-      String type = Plan.classOf(glob.text());
-      if (type.equals(glob.text()) && !type.startsWith("*")) {
-        assertThat(classes).doesNotContain(Plan.load(type).getName().replace(Plan.PACKAGE, ""));
-      } else if (!type.startsWith("*")) {
-        assertThat(classes).contains(type);
-        assertThat(Plan.load(type).getMethods())
-            .as(glob.text())
-            .anyMatch(
-                method ->
-                    new Plan.Glob(glob.text().replaceFirst("\\[.*", ""))
-                        .matches(type + "." + method.getName()));
-      }
-    }
+  void anExcludedClassExistsAndIsNotListed() throws IOException {
+    List<String> excluded =
+        Plan.read().exclusions().stream().filter(Glob::namesClass).map(Glob::text).toList();
+    assertThat(excluded).allSatisfy(name -> assertThat(Plan.load(name)).isPublic());
+    assertThat(Plan.classes().stream().map(Plan::classOf)).doesNotContainAnyElementsOf(excluded);
   }
 
   @Test

@@ -13,7 +13,8 @@ import java.util.List;
  * them all several times for each region that opens, which took half of the tests' time.
  */
 final class ShortDefaults {
-  private static final String PROSE = "(?s)<!--.*?-->|<description>.*?</description>|(?<=>)\\s+(?=<)";
+  private static final String PROSE =
+      "(?s)<!--.*?-->|<description>.*?</description>|(?<=>)\\s+(?=<)";
 
   private ShortDefaults() {}
 

@@ -3,7 +3,8 @@ package io.stele.compat.phoenix.suite;
 /**
  * How one run of a test ended, or the set-up of a class.
  *
- * @param detail the first line of a failure, or the exclusion that applies
+ * @param detail the method that passed, which several classes may inherit; the failure; or the
+ *     exclusion
  */
 record Verdict(Kind kind, long millis, String name, String detail) {
   enum Kind {
