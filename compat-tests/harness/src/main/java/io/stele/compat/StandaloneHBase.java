@@ -97,7 +97,8 @@ public final class StandaloneHBase implements AutoCloseable {
             .collect(joining(File.pathSeparator)));
   }
 
-  private static StandaloneHBase start(Path directory, Map<String, String> settings, String jars)
+  /** Starts an HBase with a class path of its own. */
+  public static StandaloneHBase start(Path directory, Map<String, String> settings, String jars)
       throws IOException, InterruptedException {
     Map<String, String> address =
         Map.of(
