@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.io.TempDir;
 
 /** A JDBC application gets HBase's answers across a split, a compaction, a restart and a kill. */
@@ -41,6 +42,7 @@ class PhoenixOnSteleIT {
   }
 
   @Test
+  @EnabledIfSystemProperty(named = "stele.long", matches = ".*")
   void served() throws Exception {
     try (Served server =
         new Served(PhoenixServer.command(directory.resolve("store"), ShopScript.site(Map.of())))) {
