@@ -8,6 +8,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assertions.assertTimeoutPreemptively;
 
 import io.stele.Stele;
 import io.stele.engine.access.Grant;
@@ -24,6 +25,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.UnaryOperator;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
@@ -48,6 +50,9 @@ class HostingTest {
     volatile UnaryOperator<Family> keeps = UnaryOperator.identity();
     volatile boolean readsAhead;
 
+    /** Written before anything is read. */
+    volatile List<Edit> first = List.of();
+
     @Override
     public void outdated() {}
 
@@ -70,7 +75,8 @@ class HostingTest {
     @Override
     public void rewrite(Job job, Cells cells) throws IOException {
       cells.keepAs(keeps.apply(job.family()), 0);
-      List<Edit> held = new ArrayList<>();
+      List<Edit> held = new ArrayList<>(first);
+      writeAll(held, cells);
       for (List<Cell> row = cells.readRow(); row != null; row = cells.readRow()) {
         held.addAll(rows.apply(row.stream().map(HostingTest::edit).toList()));
         if (!readsAhead) {
@@ -392,6 +398,85 @@ class HostingTest {
     }
     store.maintenance().flush(T);
     assertThat(raw()).hasSize(600).startsWith("b@2=v");
+  }
+
+  @Test
+  void aPutThatFollowsADeleteOutlastsAHostThatReadsFarAhead() throws IOException {
+    TableClaim claim = create(TableSchema.of(T, Family.named(F).withWriteOrder(true)));
+    host.readsAhead = true;
+    claim.store().write(put("a", 1));
+    claim.store().write(delete("a", 5));
+    claim.store().write(put("a", 2));
+    for (int i = 0; i < 300; i++) {
+      claim.store().write(put("b" + i, 1));
+    }
+    store.maintenance().flush(T);
+    assertThat(cells(T, new Read())).hasSize(301).startsWith("a@2=v");
+  }
+
+  @Test
+  void aHostThatWritesPastAnUnreadEraseIsRefused() throws IOException {
+    TableClaim claim = create(TableSchema.of(T, Family.named(F)));
+    claim.store().write(put("a", 1));
+    store.maintenance().flush(T);
+    host.first = put("x", 1).addAll(put("y", 1)).edits();
+    claim.store().write(new Batch().eraseFamily(T, bytes("a"), F));
+    assertThatThrownBy(() -> claim.flush(tablet -> true, host))
+        .hasMessageContaining("before it had read");
+    assertThat(raw()).isEmpty();
+  }
+
+  @Test
+  void whatAHostWritesBeforeItReadsFollowsOlderRuns() throws IOException {
+    TableClaim claim = create(TableSchema.of(T, Family.named(F)));
+    claim.store().write(new Batch().eraseFamily(T, bytes("a"), F));
+    store.maintenance().flush(T);
+    host.first = put("a", 1).addAll(put("b", 1)).edits();
+    claim.store().write(put("c", 1));
+    store.maintenance().flush(T);
+    assertThat(raw()).containsExactly("a@1=v", "b@1=v", "c@1=v");
+  }
+
+  /** Otherwise its writers would be slowed to a crawl until it ends. */
+  @Test
+  void newRunsAreMergedBesideALongCompaction() throws IOException {
+    TableClaim claim = create(TableSchema.of(T, Family.named(F)));
+    claim.store().write(put("r", 100));
+    store.maintenance().flush(T);
+    CompletableFuture<Boolean> begun = new CompletableFuture<>();
+    CompletableFuture<Boolean> mayEnd = new CompletableFuture<>();
+    host.rows =
+        row -> {
+          begun.complete(true);
+          mayEnd.join();
+          return row;
+        };
+    try {
+      clock.addAndGet(8 * DAY);
+      await().until(begun::isDone);
+      for (int i = 1; i <= 13; i++) {
+        claim.store().write(put("r", i));
+        store.maintenance().flush();
+      }
+      await().untilAsserted(() -> assertThat(usage().files()).isLessThan(14));
+    } finally {
+      mayEnd.complete(true);
+    }
+    store.maintenance().compact(T);
+    assertThat(raw()).hasSize(14);
+  }
+
+  @Test
+  void aCloseDoesNotWaitForTheMaintenanceRate(@TempDir Path directory) throws IOException {
+    store.close();
+    store = Stele.open(directory, new StoreOptions().clock(clock::get).maintenanceRate(1));
+    TableClaim claim = create(TableSchema.of(T, ONE_VERSION));
+    claim.store().write(put("a", 1).put(T, R, F, Q, new byte[100_000]));
+    store.maintenance().flush(T);
+    clock.addAndGet(8 * DAY);
+    long tablet = store.schema().table(T).orElseThrow().tablets().get(0).id();
+    await().until(() -> store.maintenance().compacting(tablet).isPresent());
+    assertTimeoutPreemptively(Duration.ofSeconds(20), store::close);
   }
 
   @Test

@@ -16,6 +16,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.UnaryOperator;
 
 /** Work on some slices of one family of one tablet. A major one has them all. */
@@ -40,6 +41,17 @@ record CompactionJob(
 
   CompactionJob asMinor() {
     return new CompactionJob(table, tablet, family, inputs, false);
+  }
+
+  /** Returns the job on its runs before the first of another's, if those are enough to merge. */
+  Optional<CompactionJob> newerThan(CompactionJob other) {
+    List<List<Slice>> free =
+        Slice.runs(inputs).stream()
+            .takeWhile(run -> other.inputs.stream().noneMatch(run.get(0)::sameAs))
+            .toList();
+    return free.size() < 2
+        ? Optional.empty()
+        : Optional.of(on(free.stream().flatMap(List::stream).toList()));
   }
 
   List<Slice> all() {

@@ -29,6 +29,7 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -62,7 +63,7 @@ public final class CompactionRunner {
   private final Claims claims;
 
   /** By tablet. Hosted tables' jobs run beside those under the lock. */
-  private final Map<Long, Compaction.Kind> running;
+  private final Map<Long, CompactionJob> running;
 
   public CompactionRunner(
       MaintenanceLock pace,
@@ -94,7 +95,7 @@ public final class CompactionRunner {
       MaintenanceSchedule schedule,
       SplitMergeExecutor splitter,
       Claims claims,
-      Map<Long, Compaction.Kind> running) {
+      Map<Long, CompactionJob> running) {
     this.claims = claims;
     this.running = running;
     this.pace = pace;
@@ -115,7 +116,7 @@ public final class CompactionRunner {
 
   /** Returns the kind of compaction that this process is running on a tablet. */
   public Optional<Compaction.Kind> running(long tabletId) {
-    return Optional.ofNullable(running.get(tabletId));
+    return Optional.ofNullable(running.get(tabletId)).map(CompactionJob::kind);
   }
 
   /** Offers each tablet's family that has slices and that background work may compact now. */
@@ -198,10 +199,16 @@ public final class CompactionRunner {
     return !jobs.isEmpty();
   }
 
-  /** Leaves out the tablets that a host is compacting, whose work would be lost. */
+  /** Leaves out the slices that a host is compacting, whose work would be lost. */
   private List<CompactionJob> notRunning(Catalog catalog, Choice choice) {
     return choice.jobs(catalog).stream()
-        .filter(job -> !catalog.isHosted(job.table()) || !running.containsKey(job.tablet().id()))
+        .flatMap(
+            job -> {
+              CompactionJob hosts = running.get(job.tablet().id());
+              return hosts != null && catalog.isHosted(job.table())
+                  ? job.newerThan(hosts).stream()
+                  : Stream.of(job);
+            })
         .toList();
   }
 
@@ -308,7 +315,7 @@ public final class CompactionRunner {
     IdentityHashMap<CompactionJob, Exception> failed;
     boolean complete;
     for (CompactionJob job : jobs) {
-      running.putIfAbsent(job.tablet().id(), job.kind());
+      running.putIfAbsent(job.tablet().id(), job);
       Optional.ofNullable(claims.of(job.table())).ifPresent(claim -> claim.rewriting(job));
     }
     try (CompactionBatch batch =
@@ -321,7 +328,7 @@ public final class CompactionRunner {
       store(jobs, job -> e);
       throw e;
     } finally {
-      jobs.forEach(job -> running.remove(job.tablet().id()));
+      jobs.forEach(job -> running.remove(job.tablet().id(), job));
     }
     List<CompactionJob> losers = jobs.stream().filter(failed::containsKey).toList();
     if (losers.isEmpty()) {

@@ -1,6 +1,9 @@
 package io.stele.engine.internal.maintenance;
 
+import static java.util.Objects.requireNonNull;
+
 import io.stele.engine.Cell;
+import io.stele.engine.CellKind;
 import io.stele.engine.Compaction;
 import io.stele.engine.Edit;
 import io.stele.engine.Family;
@@ -57,15 +60,19 @@ final class HostedCells implements TableHost.Cells {
 
   private final Deque<Lent> lent = new ArrayDeque<>();
 
-  /** The erases of the rows that were taken for dropped, which are still to be written. */
-  private final Deque<Lent> erases = new ArrayDeque<>();
+  /** Of the rows that were taken for dropped, the erases and the keys whose order matters. */
+  private final Deque<Lent> remains = new ArrayDeque<>();
 
   private final List<Sequenced> reading = new ArrayList<>();
   private final List<StoredCell> writing = new ArrayList<>();
   private Family family;
   private long markerMillis;
   private @Nullable CompactionPass pass;
-  private long lastSequence = Long.MIN_VALUE;
+
+  /** For new cells: no erase that has been read acts on it, and every later write follows it. */
+  private long lastSequence;
+
+  private byte @Nullable [] lastStored;
   private boolean changed;
   private boolean copied;
   private boolean needless;
@@ -90,6 +97,7 @@ final class HostedCells implements TableHost.Cells {
                 ? SliceWriter.Routing.HOT
                 : new SliceWriter.Routing(job.coldBefore(now), 0, 0));
     source = MergedSource.of(job.open(batch.view.files()), false);
+    lastSequence = source.row() == null ? 0 : requireNonNull(source.cell()).sequence();
   }
 
   @Override
@@ -141,17 +149,26 @@ final class HostedCells implements TableHost.Cells {
     lent.add(row);
     if (lent.size() > MOST_ROWS_AHEAD) {
       Lent oldest = lent.remove();
-      // Copied, since a cell keeps its whole block.
+      // Should the row come back, a marker must not hide the puts that followed it.
+      boolean ordered =
+          family.writeOrder()
+              && oldest.cells.stream().anyMatch(each -> each.cell.kind() != CellKind.PUT);
       List<Sequenced> kept =
           oldest.cells.stream()
-              .filter(each -> each.cell.isErase())
-              .map(each -> new Sequenced(each.cell.withValue(each.cell.value()), each.sequence))
+              .filter(each -> ordered || each.cell.isErase())
+              .map(HostedCells::remainsOf)
               .toList();
-      changed |= kept.size() < oldest.cells.size();
+      changed |= oldest.cells.stream().anyMatch(each -> !each.cell.isErase());
       if (!kept.isEmpty()) {
-        erases.add(new Lent(oldest.row, kept));
+        remains.add(new Lent(oldest.row, kept));
       }
     }
+  }
+
+  /** Makes a small copy, since a cell keeps its whole block. */
+  private static Sequenced remainsOf(Sequenced each) {
+    byte[] value = each.cell.isErase() ? each.cell.value() : new byte[0];
+    return new Sequenced(each.cell.withValue(value), each.sequence);
   }
 
   @Override
@@ -247,7 +264,7 @@ final class HostedCells implements TableHost.Cells {
     do {
       storeUnwrittenBefore(null);
     } while (source.row() != null
-        && (!nextRow().isEmpty() || !lent.isEmpty() || !erases.isEmpty()));
+        && (!nextRow().isEmpty() || !lent.isEmpty() || !remains.isEmpty()));
     if (changed && job.hasStream()) {
       batch.breakStream();
     }
@@ -280,7 +297,7 @@ final class HostedCells implements TableHost.Cells {
     }
     byte[] row = writing.get(0).sharedRow();
     storeUnwrittenBefore(row);
-    Deque<Lent> oldest = erases.isEmpty() ? lent : erases;
+    Deque<Lent> oldest = remains.isEmpty() ? lent : remains;
     boolean wasLent = !oldest.isEmpty() && Arrays.equals(oldest.element().row, row);
     writing.sort(BY_KEY);
     store(wasLent ? oldest.remove().cells : List.of(), writing);
@@ -288,7 +305,7 @@ final class HostedCells implements TableHost.Cells {
   }
 
   private void storeUnwrittenBefore(byte @Nullable [] row) throws IOException {
-    for (Deque<Lent> rows : List.of(erases, lent)) {
+    for (Deque<Lent> rows : List.of(remains, lent)) {
       while (!rows.isEmpty() && RowRange.below(rows.element().row, row)) {
         store(rows.remove().cells, List.of());
       }
@@ -312,7 +329,7 @@ final class HostedCells implements TableHost.Cells {
         row.add(new Sequenced(cell, original.sequence));
         same += !job.hasStream() || hasContentOf(cell, original.cell) ? 1 : 0;
       } else if (previous == null || BY_KEY.compare(previous, cell) != 0) {
-        row.add(new Sequenced(cell, newSequence()));
+        row.add(new Sequenced(cell, lastSequence));
       }
       previous = cell;
     }
@@ -320,15 +337,19 @@ final class HostedCells implements TableHost.Cells {
     row.sort(
         Comparator.comparing(Sequenced::cell, BY_KEY)
             .thenComparing(Comparator.comparingLong(Sequenced::sequence).reversed()));
+    if (!row.isEmpty()) {
+      StoredCell first = row.get(0).cell;
+      if (lastStored != null && Arrays.compareUnsigned(first.sharedRow(), lastStored) <= 0) {
+        throw new StoreException(
+            "A coprocessor returned later rows before it had read %s, which must be kept"
+                .formatted(first));
+      }
+      lastStored = first.sharedRow();
+    }
     for (Sequenced each : row) {
       output.add(each.cell.withLastWritten(false), each.sequence, Long.MAX_VALUE);
     }
     batch.progress.report(0);
-  }
-
-  /** Returns one that no erase among the inputs acts on, and that every later write follows. */
-  private long newSequence() {
-    return lastSequence == Long.MIN_VALUE ? 0 : lastSequence;
   }
 
   private static boolean hasContentOf(StoredCell cell, StoredCell other) {

@@ -320,7 +320,11 @@ public record HostedCompactor(
           claim.checkGoesOn(pace == Pace.FLUSH);
           if (pace == Pace.THROTTLED) {
             throttle.spend(
-                bytes, () -> claim.working.hasQueuedThreads() || compactionLock.lock().isWanted());
+                bytes,
+                () ->
+                    claim.working.hasQueuedThreads()
+                        || compactionLock.lock().isWanted()
+                        || compactionLock.lock().isRefusing());
           }
         };
     Attempt attempt =
