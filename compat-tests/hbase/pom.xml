@@ -33,6 +33,32 @@
       <artifactId>mockito-core</artifactId>
       <scope>provided</scope>
     </dependency>
+    <!-- HBase's own endpoints, and their tests. They run on a later HBase than their own. -->
+    <dependency>
+      <groupId>org.apache.hbase</groupId>
+      <artifactId>hbase-endpoint</artifactId>
+      <version>2.4.17</version>
+      <scope>provided</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.hbase</groupId>
+      <artifactId>hbase-endpoint</artifactId>
+      <version>2.4.17</version>
+      <classifier>tests</classifier>
+      <scope>provided</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
     <!-- These two are for the compiler. The run on asynchbase resolves it anew. -->
     <dependency>
       <groupId>org.hbase</groupId>
@@ -94,6 +120,7 @@
           <includes>
             <include>**/ClientSmokeIT.java</include>
             <include>**/StockClientIT.java</include>
+            <include>**/ShadedEndpointIT.java</include>
           </includes>
         </configuration>
         <executions>
@@ -366,6 +393,34 @@
                           <artifactId>json-smart</artifactId>
                         </exclusion>
                       </exclusions>
+                    </dependency>
+                  </additionalClasspathDependencies>
+                </configuration>
+              </execution>
+              <execution>
+                <id>client-shaded-mapreduce</id>
+                <goals>
+                  <goal>integration-test</goal>
+                </goals>
+                <configuration>
+                  <includes>
+                    <include>**/ShadedEndpointIT.java</include>
+                  </includes>
+                  <classpathDependencyScopeExclude>compile</classpathDependencyScopeExclude>
+                  <reportNameSuffix>client-shaded-mapreduce</reportNameSuffix>
+                  <systemPropertyVariables>
+                    <client>hbase-shaded-mapreduce-2.6.4</client>
+                  </systemPropertyVariables>
+                  <additionalClasspathDependencies>
+                    <dependency>
+                      <groupId>org.apache.hbase</groupId>
+                      <artifactId>hbase-shaded-mapreduce</artifactId>
+                      <version>2.6.4</version>
+                    </dependency>
+                    <dependency>
+                      <groupId>org.apache.hadoop</groupId>
+                      <artifactId>hadoop-client-runtime</artifactId>
+                      <version>3.3.4</version>
                     </dependency>
                   </additionalClasspathDependencies>
                 </configuration>

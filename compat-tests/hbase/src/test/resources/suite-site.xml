@@ -9,4 +9,9 @@
     <name>hbase.client.connection.impl</name>
     <value>${suite.connection}</value>
   </property>
+  <!-- The tests' observers override nearly every hook, to count its calls. -->
+  <property>
+    <name>stele.coprocessor.unchecked</name>
+    <value>org.apache.hadoop.hbase.*</value>
+  </property>
 </configuration>

@@ -66,9 +66,9 @@ public final class MiniCluster {
     roots += option.isCreateRootDir() ? 1 : 0;
     Configuration conf = utility.getConfiguration();
     configureStore(conf);
+    Configuration atStart = new Configuration(conf);
     try {
       // In a new JVM, each of the two threads spends about a second on loading classes.
-      Configuration atStart = new Configuration(conf);
       Future<SteleServer> starting = startServer(new Configuration(conf), option);
       SteleServer server;
       Registration registration;

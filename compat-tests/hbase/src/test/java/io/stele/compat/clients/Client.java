@@ -28,7 +28,7 @@ record Client(String jar, String classPath) {
         .filteredOn(
             name ->
                 name.matches(
-                    "(asynchbase|hbase-(shaded-)?client|hbase-server|stele-(hbase|server|engine)).*"))
+                    "(asynchbase|hbase-(shaded-)?client|hbase-shaded-mapreduce|hbase-server|stele-(hbase|server|engine)).*"))
         .containsExactly(jar + ".jar");
     return new Client(jar, classPath);
   }

@@ -30,7 +30,7 @@ public final class ClassRun extends RunListener {
    * client finds the cluster, or ask for an HRegion for each of several replicas.
    */
   private static final String FIRST_SET_ONLY =
-      "TestFromClientSide[45]?|TestScannersFromClientSide|Test(Clone|Restore)SnapshotFromClient.+";
+      "TestFromClientSide(WithCoprocessor)?[45]?|TestScannersFromClientSide|Test(Clone|Restore)SnapshotFromClient.+";
 
   private final Properties verdicts = new Properties();
 

@@ -62,8 +62,52 @@ final class Plan {
           "client.TestMultipleTimestamps",
           "TestRegionMetrics");
 
-  private static final List<Class<?>> CLASSES =
-      Stream.concat(CORE.stream(), FURTHER.stream()).toList();
+  /** The tests of coprocessors that the short run has embedded. */
+  private static final List<Class<?>> COPROCESSORS_IN_SHORT_RUN =
+      load(
+          "coprocessor.TestRegionObserverInterface",
+          "coprocessor.TestRegionObserverBypass",
+          "coprocessor.TestMasterObserver",
+          "constraint.TestConstraint",
+          "regionserver.TestServerCustomProtocol");
+
+  /** The other tests of observers and endpoints. {@code classes-left-out.txt} has the rest. */
+  private static final List<Class<?>> COPROCESSORS =
+      load(
+          "client.TestFromClientSideWithCoprocessor",
+          "client.TestFromClientSideWithCoprocessor4",
+          "client.TestFromClientSideWithCoprocessor5",
+          "client.TestIncrementFromClientSideWithCoprocessor",
+          "client.TestResultFromCoprocessor",
+          "client.TestTableOperationException",
+          "client.TestAsyncTableScanException",
+          "client.TestAsyncAggregationClient",
+          "coprocessor.TestOpenTableInCoprocessor",
+          "coprocessor.TestIncrementTimeRange",
+          "coprocessor.TestAppendTimeRange",
+          "coprocessor.TestMasterObserverToModifyTableSchema",
+          "coprocessor.TestIncrementAndAppendWithNullResult",
+          "coprocessor.TestPassCustomCellViaRegionObserver",
+          "coprocessor.TestPostIncrementAndAppendBeforeWAL",
+          "coprocessor.TestRegionServerCoprocessorExceptionWithRemove",
+          "coprocessor.TestCoprocessorEndpoint",
+          "coprocessor.TestBatchCoprocessorEndpoint",
+          "coprocessor.TestCoprocessorTableEndpoint",
+          "regionserver.TestScannerRetriableFailure",
+          "regionserver.TestSettingTimeoutOnBlockingPoint",
+          "snapshot.TestSnapshotClientRetries",
+          "util.TestCoprocessorScanPolicy");
+
+  /** Their observers hold up a call until HBase's client sends it again. */
+  private static final List<Class<?>> ONLY_SERVED =
+      load("client.TestHTableNoncedRetry", "client.TestAsyncTableNoncedRetry");
+
+  private static final List<Class<?>> ON_BOTH_ROUTES =
+      Stream.of(CORE, FURTHER, COPROCESSORS_IN_SHORT_RUN, COPROCESSORS)
+          .flatMap(List::stream)
+          .toList();
+
+  private static final List<Class<?>> CLASSES = join(ON_BOTH_ROUTES, ONLY_SERVED);
 
   /** A short class that loads most of what the others load. */
   static final Class<?> SAMPLE = load("client.TestIncrementsFromClientSide").get(0);
@@ -104,12 +148,18 @@ final class Plan {
         resource("/exclusions.txt") + resource("/exclusions-" + route.label() + ".txt"));
   }
 
-  /** Returns the core classes, or over RPC a few of them, unless all are wanted. */
+  /**
+   * Returns the core classes and a few on coprocessors, or over RPC fewer, unless all are wanted.
+   */
   static List<Class<?>> classes(Route route, boolean all) {
     if (all) {
-      return CLASSES;
+      return route == Route.EMBEDDED ? ON_BOTH_ROUTES : CLASSES;
     }
-    return route == Route.EMBEDDED ? CORE : ALSO_SERVED;
+    return route == Route.EMBEDDED ? join(CORE, COPROCESSORS_IN_SHORT_RUN) : ALSO_SERVED;
+  }
+
+  private static List<Class<?>> join(List<Class<?>> first, List<Class<?>> second) {
+    return Stream.concat(first.stream(), second.stream()).toList();
   }
 
   static boolean inShortRun(String test) {
@@ -122,9 +172,16 @@ final class Plan {
     }
   }
 
-  /** Returns the tests of a class that must pass, each as {@code Class.method}. */
+  /**
+   * Returns the tests of a class that must pass, each as {@code Class.method}. A subclass inherits
+   * exclusions.
+   */
   Set<String> required(Class<?> type) {
-    return tests(type).filter(test -> !excluded.contains(test)).collect(toCollection(TreeSet::new));
+    String parent = type.getSuperclass().getSimpleName();
+    return tests(type)
+        .filter(test -> !excluded.contains(test))
+        .filter(test -> !excluded.contains(parent + test.substring(test.indexOf('.'))))
+        .collect(toCollection(TreeSet::new));
   }
 
   private static Stream<String> tests(Class<?> type) {
