@@ -4,6 +4,7 @@ import io.stele.hbase.internal.layout.ClientFeatures;
 import io.stele.hbase.internal.schema.HBaseErrors;
 import java.io.IOException;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.List;
 import org.apache.hadoop.hbase.DoNotRetryIOException;
 import org.apache.hadoop.hbase.client.CheckAndMutate;
@@ -19,6 +20,7 @@ import org.jspecify.annotations.Nullable;
 final class BatchRunner {
   private final Region region;
   private final @Nullable Object[] outcomes;
+  private final BitSet alone = new BitSet();
 
   BatchRunner(Region region, int size) {
     this.region = region;
@@ -39,10 +41,16 @@ final class BatchRunner {
     return Arrays.asList(outcomes);
   }
 
+  /** Returns whether an action was a call of its own, and so none of the writer's. */
+  boolean ranAlone(int position) {
+    return alone.get(position);
+  }
+
   private void run(int position, Row action, ListWriter writer) {
     try {
       if (!(action instanceof Mutation mutation && writer.add(position, mutation))) {
         writer.writeWaiting();
+        alone.set(position);
         outcomes[position] = runAlone(action);
       }
     } catch (IOException e) {

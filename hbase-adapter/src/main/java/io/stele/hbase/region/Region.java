@@ -244,7 +244,7 @@ public final class Region {
         runner.run(actions, operations.listWriter(target, separateCalls, runner::ended));
     int[] overtaken =
         IntStream.range(0, outcomes.size())
-            .filter(i -> wasOvertaken(operations, outcomes.get(i)))
+            .filter(i -> !runner.ranAlone(i) && wasOvertaken(operations, outcomes.get(i)))
             .toArray();
     if (overtaken.length > 0) {
       List<? extends Row> all = List.copyOf(actions);

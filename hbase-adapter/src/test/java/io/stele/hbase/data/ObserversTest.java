@@ -1,11 +1,13 @@
 package io.stele.hbase.data;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.stele.Stele;
 import io.stele.engine.Batch;
 import io.stele.engine.Store;
+import io.stele.hbase.region.Session;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -20,10 +22,12 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.hbase.Cell;
 import org.apache.hadoop.hbase.CellUtil;
 import org.apache.hadoop.hbase.DoNotRetryIOException;
@@ -33,14 +37,19 @@ import org.apache.hadoop.hbase.client.AsyncBufferedMutator;
 import org.apache.hadoop.hbase.client.AsyncConnection;
 import org.apache.hadoop.hbase.client.BufferedMutator;
 import org.apache.hadoop.hbase.client.CheckAndMutate;
+import org.apache.hadoop.hbase.client.CheckAndMutateResult;
 import org.apache.hadoop.hbase.client.ConnectionFactory;
 import org.apache.hadoop.hbase.client.Delete;
 import org.apache.hadoop.hbase.client.Get;
+import org.apache.hadoop.hbase.client.Increment;
 import org.apache.hadoop.hbase.client.Mutation;
 import org.apache.hadoop.hbase.client.Put;
+import org.apache.hadoop.hbase.client.ResultScanner;
 import org.apache.hadoop.hbase.client.RetriesExhaustedException;
 import org.apache.hadoop.hbase.client.Scan;
 import org.apache.hadoop.hbase.client.Table;
+import org.apache.hadoop.hbase.client.TableDescriptor;
+import org.apache.hadoop.hbase.client.TableDescriptorBuilder;
 import org.apache.hadoop.hbase.coprocessor.ObserverContext;
 import org.apache.hadoop.hbase.coprocessor.RegionCoprocessorEnvironment;
 import org.apache.hadoop.hbase.coprocessor.RegionObserver;
@@ -50,9 +59,11 @@ import org.apache.hadoop.hbase.regionserver.Region;
 import org.apache.hadoop.hbase.util.Bytes;
 import org.apache.hadoop.hbase.util.EnvironmentEdgeManager;
 import org.apache.hadoop.hbase.wal.WALEdit;
+import org.apache.hbase.thirdparty.com.google.common.collect.Lists;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 
 /** What region observers can do to calls. {@code HookParityIT} compares each hook with HBase. */
 class ObserversTest extends TableCase {
@@ -269,6 +280,194 @@ class ObserversTest extends TableCase {
       assertThat(withoutNonce).hasMessageContaining("was applied");
     }
     assertThat(table.incrementColumnValue(R, F, Q, 1)).isEqualTo(2);
+  }
+
+  /** Fails once after each {@link AtomicBoolean#set}, in the last hook of a conditional write. */
+  private Table failingAfterChecks(AtomicBoolean fails) throws IOException {
+    return observed(
+        new RegionObserver() {
+          @Override
+          public CheckAndMutateResult postCheckAndMutate(
+              ObserverContext<RegionCoprocessorEnvironment> context,
+              CheckAndMutate check,
+              CheckAndMutateResult result)
+              throws IOException {
+            failOnce(fails);
+            return result;
+          }
+        });
+  }
+
+  private static void failOnce(AtomicBoolean fails) throws IOException {
+    if (fails.getAndSet(false)) {
+      throw new IOException("Not now");
+    }
+  }
+
+  /** With a nonce, a retry gets the first answer. Without one, the call must say what happened. */
+  private static void assertApplied(Callable<Boolean> write) throws Exception {
+    try {
+      assertThat(write.call()).isTrue();
+    } catch (DoNotRetryIOException withoutNonce) {
+      assertThat(withoutNonce).hasMessageContaining("was applied");
+    }
+  }
+
+  @Test
+  void aConditionalIncrementWhoseLastHookFailsCountsOnce() throws Exception {
+    table = failingAfterChecks(new AtomicBoolean(true));
+    CheckAndMutate check =
+        CheckAndMutate.newBuilder(R).ifNotExists(G, Q).build(new Increment(R).addColumn(F, Q, 1));
+    assertApplied(() -> table.checkAndMutate(check).isSuccess());
+    assertThat(table.incrementColumnValue(R, F, Q, 0)).isOne();
+  }
+
+  @Test
+  void aConditionalPutIsTriedAgainOnlyIfItWroteNothing() throws Exception {
+    AtomicBoolean fails = new AtomicBoolean(true);
+    table = failingAfterChecks(fails);
+    CheckAndMutate check = CheckAndMutate.newBuilder(R).ifNotExists(F, Q).build(put("r/f:q=1"));
+    assertApplied(() -> table.checkAndMutate(check).isSuccess());
+    fails.set(true);
+    assertThat(table.checkAndMutate(check).isSuccess()).isFalse();
+  }
+
+  @Test
+  void anIncrementCountsOnceIfTheEndOfItsOperationFails() throws Exception {
+    AtomicBoolean fails = new AtomicBoolean(true);
+    table =
+        observed(
+            new RegionObserver() {
+              @Override
+              public void postCloseRegionOperation(
+                  ObserverContext<RegionCoprocessorEnvironment> context, Region.Operation operation)
+                  throws IOException {
+                if (operation == Region.Operation.INCREMENT) {
+                  failOnce(fails);
+                }
+              }
+            });
+    assertApplied(() -> table.incrementColumnValue(R, F, Q, 1) == 1);
+    assertThat(table.incrementColumnValue(R, F, Q, 0)).isOne();
+  }
+
+  @Test
+  void aDeleteOfTheNewestVersionWhoseLaterHookFailsTakesOne() throws IOException {
+    table =
+        observed(
+            new RegionObserver() {
+              @Override
+              public void postDelete(
+                  ObserverContext<RegionCoprocessorEnvironment> context,
+                  Delete delete,
+                  WALEdit edit)
+                  throws IOException {
+                throw new IOException("Not now");
+              }
+            });
+    write("r/g:q@1=a", "r/g:q@2=b", "r/g:q@3=c");
+    Delete newest = new Delete(R).addColumn(G, Q);
+    assertThatThrownBy(() -> table.delete(newest)).isInstanceOf(IOException.class);
+    assertThatThrownBy(() -> table.batch(List.of(newest), new Object[1]))
+        .isInstanceOf(IOException.class);
+    assertThat(table.get(new Get(R)).value()).isEqualTo(b("a"));
+  }
+
+  @Test
+  void aWriteOutlastsASplitThatEndsItsHooksScan() throws Exception {
+    CompletableFuture<Void> inHook = new CompletableFuture<>();
+    CompletableFuture<Void> closing = new CompletableFuture<>();
+    table =
+        observed(
+            new RegionObserver() {
+              @Override
+              public void prePut(
+                  ObserverContext<RegionCoprocessorEnvironment> context, Put put, WALEdit edit)
+                  throws IOException {
+                inHook.complete(null);
+                closing.join();
+                Table own = context.getEnvironment().getConnection().getTable(table.getName());
+                try (ResultScanner rows = own.getScanner(new Scan())) {
+                  assertThat(rows.next()).isNull();
+                }
+              }
+
+              @Override
+              public void preClose(
+                  ObserverContext<RegionCoprocessorEnvironment> context, boolean abort) {
+                closing.complete(null);
+              }
+            });
+    FutureTask<Boolean> written =
+        new FutureTask<>(
+            () -> {
+              write("r/f:q");
+              return table.exists(new Get(R));
+            });
+    new Thread(written).start();
+    inHook.get();
+    admin.split(table.getName(), b("m"));
+    assertThat(written.get()).isTrue();
+  }
+
+  @Test
+  @Timeout(30)
+  void aHookRemovesItsOwnCoprocessorWithoutWaitingForItself() throws IOException {
+    table =
+        observed(
+            afterPut(
+                (context, put) -> {
+                  heard.add(Bytes.toString(put.getRow()));
+                  RegionCoprocessorEnvironment own = context.getEnvironment();
+                  own.getConnection()
+                      .getAdmin()
+                      .modifyTable(
+                          TableDescriptorBuilder.newBuilder(own.getRegion().getTableDescriptor())
+                              .removeCoprocessor(Scripted.class.getName())
+                              .build());
+                }));
+    write("a/f:q");
+    write("b/f:q");
+    assertThat(rows(new Scan())).containsExactly("a", "b");
+    assertThat(heard).containsExactly("a");
+  }
+
+  @Test
+  void aListRepeatsNoIncrementWhenItsTableGainsAnObserver() throws IOException {
+    TableDescriptor observed =
+        Scripted.add(
+                TableDescriptorBuilder.newBuilder(table.getDescriptor()),
+                environment ->
+                    new RegionObserver() {
+                      @Override
+                      public void postBatchMutate(
+                          ObserverContext<RegionCoprocessorEnvironment> context,
+                          MiniBatchOperationInProgress<Mutation> batch)
+                          throws IOException {
+                        heard.add("committed");
+                        throw new DoNotRetryIOException("Too late");
+                      }
+                    })
+            .build();
+    AtomicBoolean first = new AtomicBoolean(true);
+    // The list has chosen its way by the time that it looks at an action.
+    List<Increment> altering =
+        Lists.transform(
+            List.of(new Increment(R).addColumn(F, Q, 1)),
+            increment -> {
+              if (first.getAndSet(false)) {
+                assertThatCode(() -> admin.modifyTable(observed)).doesNotThrowAnyException();
+              }
+              return increment;
+            });
+    Configuration embedded = new Configuration(false);
+    embedded.set("stele.dir", conf.get("stele.dir"));
+    try (Session session = Session.open(embedded)) {
+      assertThat(session.region(table.getName()).batch(altering, false))
+          .singleElement()
+          .isInstanceOf(DoNotRetryIOException.class);
+    }
+    assertThat(heard).hasSize(1);
   }
 
   @Test

@@ -221,14 +221,16 @@ record HostedOperations(StoreHost host) implements RowOperations {
             given.get(0).getRow(),
             region -> {
               List<Mutation> mutations = received(client, given);
+              WriteAttempt write = new WriteAttempt(id);
               if (condition != null) {
-                return checkAndMutate(region, received(client, condition), mutations, id);
+                return write.run(
+                    () -> checkAndMutate(region, received(client, condition), mutations, write));
               }
               return new CheckAndMutateResult(
                   true,
                   single
-                      ? region.writes.single(mutations.get(0), id)
-                      : region.writes.all(mutations, id));
+                      ? region.writes.single(mutations.get(0), write)
+                      : region.writes.all(mutations, write));
             });
     Result result = outcome.getResult();
     return !outcome.isSuccess()
@@ -239,7 +241,7 @@ record HostedOperations(StoreHost host) implements RowOperations {
   }
 
   private static CheckAndMutateResult checkAndMutate(
-      HostedRegion region, Condition condition, List<Mutation> mutations, byte @Nullable [] id)
+      HostedRegion region, Condition condition, List<Mutation> mutations, WriteAttempt write)
       throws IOException {
     CheckAndMutate check =
         RegionWrites.toCheck(
@@ -255,7 +257,7 @@ record HostedOperations(StoreHost host) implements RowOperations {
         : region
             .observers()
             .pass(
-                region.writes.checkAndMutate(check, id),
+                region.writes.checkAndMutate(check, write),
                 (observer, context, so) -> observer.postCheckAndMutate(context, check, so));
   }
 

@@ -317,22 +317,22 @@ final class HostedRegion extends RegionFigures {
 
   @Override
   public void put(Put put) throws IOException {
-    writes.single(put, null);
+    writes.single(put, new WriteAttempt());
   }
 
   @Override
   public void delete(Delete delete) throws IOException {
-    writes.single(delete, null);
+    writes.single(delete, new WriteAttempt());
   }
 
   @Override
   public Result append(Append append) throws IOException {
-    return writes.single(append, null);
+    return writes.single(append, new WriteAttempt());
   }
 
   @Override
   public Result increment(Increment increment) throws IOException {
-    return writes.single(increment, null);
+    return writes.single(increment, new WriteAttempt());
   }
 
   @Override
@@ -342,7 +342,7 @@ final class HostedRegion extends RegionFigures {
 
   @Override
   public Result mutateRow(RowMutations mutations) throws IOException {
-    return writes.all(mutations.getMutations(), null);
+    return writes.all(mutations.getMutations(), new WriteAttempt());
   }
 
   @Override
@@ -354,7 +354,7 @@ final class HostedRegion extends RegionFigures {
 
   @Override
   public CheckAndMutateResult checkAndMutate(CheckAndMutate check) throws IOException {
-    return writes.checkAndMutate(check, null);
+    return writes.checkAndMutate(check, new WriteAttempt());
   }
 
   private boolean check(Condition condition, Row action) throws IOException {

@@ -17,13 +17,17 @@ import org.apache.hadoop.hbase.util.Bytes;
 final class NewestVersions {
   private NewestVersions() {}
 
+  /** Returns whether a cell of a delete asks for the newest version, whichever that is. */
+  static boolean isMarker(Cell cell) {
+    return cell.getTimestamp() == HConstants.LATEST_TIMESTAMP && cell.getType() == Cell.Type.Delete;
+  }
+
   @SuppressWarnings("deprecation") // HBase still calls the hook.
   static void stamp(HostedRegion region, Delete delete, long now) throws IOException {
     for (Map.Entry<byte[], List<Cell>> family : delete.getFamilyCellMap().entrySet()) {
       Map<ByteBuffer, Integer> taken = new HashMap<>();
       for (Cell marker : family.getValue()) {
-        if (marker.getTimestamp() != HConstants.LATEST_TIMESTAMP
-            || marker.getType() != Cell.Type.Delete) {
+        if (!isMarker(marker)) {
           continue;
         }
         byte[] qualifier = CellUtil.cloneQualifier(marker);

@@ -5,7 +5,6 @@ import io.stele.engine.SchemaException;
 import io.stele.engine.access.Role;
 import io.stele.engine.access.TableAccess;
 import io.stele.hbase.internal.layout.FamilyLayout;
-import io.stele.hbase.internal.layout.Retries;
 import io.stele.hbase.internal.layout.TableHandle;
 import io.stele.hbase.internal.layout.TableLayout;
 import io.stele.hbase.internal.schema.HBaseErrors;
@@ -63,7 +62,7 @@ final class ObservedBatch {
   private final TableLayout layout;
   private final Mutation[] mutations;
   private final boolean atomic;
-  private final byte @Nullable [] id;
+  private final WriteAttempt attempt;
 
   // For each mutation.
   private final OperationStatus[] statuses;
@@ -72,18 +71,17 @@ final class ObservedBatch {
   private final Deltas.@Nullable Applied[] deltas;
 
   private final List<RowLock> locks = new ArrayList<>();
-  private boolean committed;
 
   /** What hooks see of the log record. Only the mutations' own cells are stored. */
   private final WALEdit logged = new WALEdit();
 
   /** An atomic batch has its rows alone, and fails as a whole. */
-  ObservedBatch(HostedRegion region, Mutation[] mutations, boolean atomic, byte @Nullable [] id)
+  ObservedBatch(HostedRegion region, Mutation[] mutations, boolean atomic, WriteAttempt attempt)
       throws IOException {
     this.region = region;
     this.mutations = mutations;
     this.atomic = atomic;
-    this.id = id;
+    this.attempt = attempt;
     observers = region.observers();
     layout = region.table.handle.layout();
     statuses = new OperationStatus[mutations.length];
@@ -118,22 +116,6 @@ final class ObservedBatch {
    * @param rowsToLock null for those of the mutations
    */
   ObservedBatch run(@Nullable Collection<byte[]> rowsToLock) throws IOException {
-    try {
-      runHooksAndWrite(rowsToLock);
-      return this;
-    } catch (IOException e) {
-      if (committed
-          && id == null
-          && Retries.isPassing(e)
-          && Stream.of(mutations).anyMatch(Mutations::isDelta)) {
-        throw new DoNotRetryIOException(
-            "The increment or append was applied, and a retry would repeat it: " + e, e);
-      }
-      throw e;
-    }
-  }
-
-  private void runHooksAndWrite(@Nullable Collection<byte[]> rowsToLock) throws IOException {
     layout.checkWritable();
     for (int i = 0; i < mutations.length; i++) {
       announce(i);
@@ -160,6 +142,7 @@ final class ObservedBatch {
       locks.forEach(RowLock::release);
       finish(progress, success);
     }
+    return this;
   }
 
   private boolean isPending(int index) {
@@ -242,7 +225,7 @@ final class ObservedBatch {
   }
 
   private void write(MiniBatchOperationInProgress<Mutation> progress) throws IOException {
-    List<Cell> earlier = earlierAnswer(region, id, mutations[0].getRow());
+    List<Cell> earlier = earlierAnswer(region, attempt.id, mutations[0].getRow());
     if (earlier != null) {
       answerAgain(earlier);
     }
@@ -313,6 +296,9 @@ final class ObservedBatch {
     Mutation mutation = mutations[index];
     progress.addCellCount(mutation.size());
     if (mutation instanceof Delete delete) {
+      if (Mutations.cells(delete).anyMatch(NewestVersions::isMarker)) {
+        attempt.markReadsRow();
+      }
       NewestVersions.stamp(region, delete, now);
       progress.incrementNumOfDeletes();
     } else if (mutation instanceof Put) {
@@ -330,6 +316,7 @@ final class ObservedBatch {
       } else {
         progress.incrementNumOfAppends();
       }
+      attempt.markReadsRow();
       Deltas.Applied applied = Deltas.apply(region, layout, mutation, now);
       Mutations.tag(applied.put(), mutation.getTTL());
       deltas[index] = applied;
@@ -360,6 +347,7 @@ final class ObservedBatch {
     if (region.isClosed()) {
       throw region.closedException();
     }
+    byte[] id = attempt.id;
     TableAccess access = region.table.handle.access(Role.WRITER);
     try {
       if (id == null) {
@@ -381,7 +369,7 @@ final class ObservedBatch {
     } catch (IOException e) {
       throw HBaseErrors.translate(e);
     }
-    committed = true;
+    attempt.markCommitted();
     region.table.clock.written(
         batch.edits(), layout, now, Stream.of(mutations).allMatch(Mutations::isDelta));
   }

@@ -125,7 +125,10 @@ final class ObservedScan implements ServedScanner {
     inUse.lock();
     try {
       if (closeWanted) {
-        throw new UnknownScannerException("The scanner is closed, or its lease has ended");
+        // A hook that scans its own table cannot go on, but its client can try the call again.
+        throw region.isClosing()
+            ? region.closedException()
+            : new UnknownScannerException("The scanner is closed, or its lease has ended");
       }
       return region.during(Operation.SCAN, call);
     } catch (IOException e) {

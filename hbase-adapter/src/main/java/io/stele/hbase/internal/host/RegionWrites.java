@@ -3,6 +3,7 @@ package io.stele.hbase.internal.host;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import io.stele.engine.support.CallMemory.Work;
 import io.stele.hbase.region.Condition;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -32,13 +33,10 @@ import org.apache.hadoop.hbase.regionserver.Region.RowLock;
 import org.apache.hadoop.hbase.util.Bytes;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The kinds of write to a region. Each ends in an {@link ObservedBatch}. An {@code id} is that of a
- * client's call which may come again, and must then only give the same answer.
- */
+/** The kinds of write to a region. Each ends in an {@link ObservedBatch}. */
 record RegionWrites(HostedRegion region) {
   /** Applies one mutation. Returns the new cells of an increment or append, or else none. */
-  Result single(Mutation mutation, byte @Nullable [] id) throws IOException {
+  Result single(Mutation mutation, WriteAttempt attempt) throws IOException {
     Operation operation =
         mutation instanceof Put
             ? Operation.PUT
@@ -46,16 +44,17 @@ record RegionWrites(HostedRegion region) {
                 ? Operation.DELETE
                 : mutation instanceof Increment ? Operation.INCREMENT : Operation.APPEND;
     checkWritable();
-    return region.during(
+    return during(
+        attempt,
         operation,
         () ->
             requireNonNullElse(
-                one(mutation, Mutations.isDelta(mutation), id), Result.EMPTY_RESULT));
+                one(mutation, Mutations.isDelta(mutation), attempt), Result.EMPTY_RESULT));
   }
 
-  private @Nullable Result one(Mutation mutation, boolean atomic, byte @Nullable [] id)
+  private @Nullable Result one(Mutation mutation, boolean atomic, WriteAttempt attempt)
       throws IOException {
-    ObservedBatch batch = run(new Mutation[] {mutation}, atomic, id, null);
+    ObservedBatch batch = run(new Mutation[] {mutation}, atomic, attempt, null);
     IOException failure = batch.failure(0);
     if (failure != null) {
       throw failure;
@@ -70,19 +69,19 @@ record RegionWrites(HostedRegion region) {
     for (Mutation mutation : mutations) {
       reads |= Mutations.isDelta(mutation);
     }
-    return run(mutations, reads, null, null);
+    return run(mutations, reads, new WriteAttempt(), null);
   }
 
   /** Applies mutations all or none. Returns the new cells of increments and appends. */
-  Result all(List<Mutation> mutations, byte @Nullable [] id) throws IOException {
-    return requireNonNullElse(together(mutations, id), Result.EMPTY_RESULT);
+  Result all(List<Mutation> mutations, WriteAttempt attempt) throws IOException {
+    return requireNonNullElse(together(mutations, attempt), Result.EMPTY_RESULT);
   }
 
   /** The same, but with null if there is no increment or append, as hooks get it. */
-  private @Nullable Result together(List<Mutation> mutations, byte @Nullable [] id)
+  private @Nullable Result together(List<Mutation> mutations, WriteAttempt attempt)
       throws IOException {
     List<Result> results =
-        Stream.of(run(mutations.toArray(Mutation[]::new), true, id, null).statuses())
+        Stream.of(run(mutations.toArray(Mutation[]::new), true, attempt, null).statuses())
             .map(OperationStatus::getResult)
             .filter(Objects::nonNull)
             .toList();
@@ -98,13 +97,19 @@ record RegionWrites(HostedRegion region) {
   private ObservedBatch run(
       Mutation[] mutations,
       boolean atomic,
-      byte @Nullable [] id,
+      WriteAttempt attempt,
       @Nullable Collection<byte[]> rowsToLock)
       throws IOException {
     HostedCall.requireWriter();
-    return region.during(
+    return during(
+        attempt,
         Operation.BATCH_MUTATE,
-        () -> new ObservedBatch(region, mutations, atomic, id).run(rowsToLock));
+        () -> new ObservedBatch(region, mutations, atomic, attempt).run(rowsToLock));
+  }
+
+  private <T> T during(WriteAttempt attempt, Operation operation, Work<T> write)
+      throws IOException {
+    return attempt.run(() -> region.during(operation, write));
   }
 
   private void checkWritable() throws IOException {
@@ -131,7 +136,11 @@ record RegionWrites(HostedRegion region) {
         }
       }
       if (!mutations.isEmpty()) {
-        run(mutations.toArray(Mutation[]::new), true, null, ordered);
+        WriteAttempt attempt = new WriteAttempt();
+        if (!conditions.isEmpty()) {
+          attempt.markReadsRow();
+        }
+        run(mutations.toArray(Mutation[]::new), true, attempt, ordered);
       }
       return true;
     } finally {
@@ -139,12 +148,14 @@ record RegionWrites(HostedRegion region) {
     }
   }
 
-  CheckAndMutateResult checkAndMutate(CheckAndMutate check, byte @Nullable [] id)
+  CheckAndMutateResult checkAndMutate(CheckAndMutate check, WriteAttempt attempt)
       throws IOException {
     checkWritable();
+    attempt.markReadsRow();
     Condition condition = Condition.of(check);
     condition.checkRowOf(check.getAction());
-    return region.during(
+    return during(
+        attempt,
         Operation.ANY,
         () -> {
           for (byte[] family : condition.get().familySet()) {
@@ -152,7 +163,7 @@ record RegionWrites(HostedRegion region) {
           }
           RowLock lock = region.getRowLock(check.getRow(), false);
           try {
-            return checkLocked(check, condition, id);
+            return checkLocked(check, condition, attempt);
           } finally {
             lock.release();
           }
@@ -160,10 +171,10 @@ record RegionWrites(HostedRegion region) {
   }
 
   private CheckAndMutateResult checkLocked(
-      CheckAndMutate check, Condition condition, byte @Nullable [] id) throws IOException {
+      CheckAndMutate check, Condition condition, WriteAttempt attempt) throws IOException {
     // The condition held once, and need not hold after its own write.
-    if (ObservedBatch.earlierAnswer(region, id, check.getRow()) != null) {
-      return apply(check.getAction(), id);
+    if (ObservedBatch.earlierAnswer(region, attempt.id, check.getRow()) != null) {
+      return apply(check.getAction(), attempt);
     }
     CheckAndMutateResult given =
         region
@@ -193,15 +204,15 @@ record RegionWrites(HostedRegion region) {
         Mutations.stamp(mutation, now);
       }
     }
-    return apply(check.getAction(), id);
+    return apply(check.getAction(), attempt);
   }
 
-  private CheckAndMutateResult apply(Row action, byte @Nullable [] id) throws IOException {
+  private CheckAndMutateResult apply(Row action, WriteAttempt attempt) throws IOException {
     return new CheckAndMutateResult(
         true,
         action instanceof RowMutations row
-            ? together(row.getMutations(), id)
-            : one((Mutation) action, true, id));
+            ? together(row.getMutations(), attempt)
+            : one((Mutation) action, true, attempt));
   }
 
   /** Returns the cells by which a condition holds, or null if it does not. */

@@ -109,6 +109,9 @@ public final class StoreHost implements CoprocessorHost, OnlineRegions {
           HostedTable known = tables.get(name);
           if (store.hosting().isHosted(name.getNameAsString())) {
             table(name).refresh();
+          } else if (known != null && known.isInside()) {
+            // A close would wait for this very thread.
+            known.refreshSoon();
           } else if (known != null) {
             known.close();
           }
