@@ -6,6 +6,7 @@ import org.apache.hadoop.hbase.HBaseConfiguration;
 import org.apache.hadoop.hbase.HBaseTestingUtility;
 import org.apache.phoenix.query.BaseTest;
 import org.apache.phoenix.query.ConfigurationFactory;
+import org.apache.phoenix.query.QueryServices;
 import org.apache.phoenix.util.InstanceResolver;
 
 /**
@@ -13,6 +14,9 @@ import org.apache.phoenix.util.InstanceResolver;
  * cluster's ZooKeeper, and an embedded client needs its store.
  */
 final class ClientSettings implements ConfigurationFactory {
+  /** The system property that makes Phoenix's coprocessors end a page after each row. */
+  static final String PAGED = "suite.paged";
+
   private static final String STORE = "stele.dir";
 
   /** Phoenix asks for a new one for each column of a view. A copy is not parsed again. */
@@ -21,7 +25,11 @@ final class ClientSettings implements ConfigurationFactory {
   static void install() {
     System.setProperty("suite.connection", Route.current().connectionClass);
     Configuration.addDefaultResource("suite-site.xml");
-    InstanceResolver.getSingleton(ConfigurationFactory.class, new ClientSettings());
+    ClientSettings settings = new ClientSettings();
+    if (Boolean.getBoolean(PAGED)) {
+      settings.site.setInt(QueryServices.PHOENIX_SERVER_PAGE_SIZE_MS, 0);
+    }
+    InstanceResolver.getSingleton(ConfigurationFactory.class, settings);
   }
 
   @Override

@@ -39,6 +39,9 @@ class PhoenixSuiteIT {
   private static final int MIN_METHODS_LONG = 1500;
   private static final int MIN_METHODS = 350;
 
+  /** Ends the names of the selection's batches, which run with pages of one row. */
+  private static final String PAGED = "-paged";
+
   private final Route route =
       Route.valueOf(System.getProperty("route", "embedded").toUpperCase(Locale.ROOT));
   private final String choice = System.getProperty("suite", "").strip();
@@ -60,10 +63,13 @@ class PhoenixSuiteIT {
     ShortDefaults.write(patches);
     Files.createDirectories(logs);
 
-    List<String> wanted =
-        !choice.isEmpty() ? List.of(choice.split(",")) : all ? Plan.classes() : Plan.selection();
-    Map<String, List<String>> batches =
-        wanted.stream().collect(groupingBy(Plan::batchOf, LinkedHashMap::new, toList()));
+    Map<String, List<String>> batches = new LinkedHashMap<>();
+    if (!choice.isEmpty() || all) {
+      batches.putAll(batches(choice.isEmpty() ? Plan.classes() : List.of(choice.split(",")), ""));
+    }
+    if (choice.isEmpty()) {
+      batches.putAll(batches(Plan.selection(), PAGED));
+    }
     List<DynamicTest> tests = new ArrayList<>();
     batches.forEach(
         (batch, globs) -> {
@@ -75,6 +81,11 @@ class PhoenixSuiteIT {
       tests.add(dynamicTest("each exclusion applies", this::eachExclusionApplies));
     }
     return tests;
+  }
+
+  private static Map<String, List<String>> batches(List<String> globs, String suffix) {
+    return globs.stream()
+        .collect(groupingBy(glob -> Plan.batchOf(glob) + suffix, LinkedHashMap::new, toList()));
   }
 
   private List<Verdict> run(Path root, Path patches, String batch, List<String> globs)
@@ -95,6 +106,7 @@ class PhoenixSuiteIT {
                 "-Djava.io.tmpdir=" + directory,
                 "--add-opens=java.base/java.lang=ALL-UNNAMED",
                 "-D" + Route.PROPERTY + "=" + route,
+                "-D" + ClientSettings.PAGED + "=" + batch.endsWith(PAGED),
                 BatchRun.class.getName(),
                 file.toString()));
     arguments.addAll(globs);
@@ -145,7 +157,7 @@ class PhoenixSuiteIT {
         distinct,
         route.label(),
         passed.stream().map(Verdict::method).distinct().count(),
-        passed.size(),
+        passed.stream().map(Verdict::name).distinct().count(),
         kinds.getOrDefault(Kind.EXCLUDED, List.of()).size(),
         kinds.getOrDefault(Kind.SKIPPED, List.of()).size());
     assertThat(distinct)
