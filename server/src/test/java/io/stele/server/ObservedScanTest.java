@@ -4,6 +4,7 @@ import static org.apache.hadoop.hbase.util.Bytes.toBytes;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.lang.reflect.InvocationHandler;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.hadoop.hbase.ArrayBackedTag;
@@ -26,6 +27,7 @@ import org.apache.hadoop.hbase.coprocessor.ObserverContext;
 import org.apache.hadoop.hbase.coprocessor.RegionCoprocessorEnvironment;
 import org.apache.hadoop.hbase.filter.PrefixFilter;
 import org.apache.hadoop.hbase.regionserver.InternalScanner;
+import org.apache.hadoop.hbase.regionserver.RegionScanner;
 import org.apache.hadoop.hbase.regionserver.ScanType;
 import org.apache.hadoop.hbase.regionserver.ScannerContext;
 import org.apache.hadoop.hbase.regionserver.Store;
@@ -34,6 +36,7 @@ import org.apache.hadoop.hbase.regionserver.compactions.CompactionRequest;
 import org.apache.hadoop.hbase.util.Bytes;
 import org.apache.hadoop.hbase.util.EnvironmentEdgeManager;
 import org.apache.hadoop.hbase.wal.WALEdit;
+import org.apache.hbase.thirdparty.com.google.common.reflect.Reflection;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -80,6 +83,24 @@ class ObservedScanTest extends CoprocessorCase {
         throw new IOException("Not now");
       }
       return more;
+    }
+  }
+
+  public static class FailsOnceInsideTheScanner extends Observer {
+    private final AtomicInteger rows = new AtomicInteger();
+
+    @Override
+    public RegionScanner postScannerOpen(
+        ObserverContext<RegionCoprocessorEnvironment> context, Scan scan, RegionScanner stored) {
+      InvocationHandler failing =
+          (proxy, method, arguments) -> {
+            if (method.getName().equals("nextRaw") && rows.incrementAndGet() == 2) {
+              EVENTS.add("failed");
+              throw new IllegalStateException("Not now");
+            }
+            return method.invoke(stored, arguments);
+          };
+      return Reflection.newProxy(RegionScanner.class, failing);
     }
   }
 
@@ -177,6 +198,14 @@ class ObservedScanTest extends CoprocessorCase {
   void aScanGoesOnAfterAFailureThatMayPass(Route route) throws IOException {
     Table table = filled(route, FailsItsSecondCall.class);
     assertThat(rows(table, new Scan().setCaching(1))).containsExactly("a", "b", "c");
+    assertThat(events()).containsExactly("failed");
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aScanGoesOnAfterAnUncheckedFailureOfItsScanner(Route route) throws IOException {
+    Table table = filled(route, FailsOnceInsideTheScanner.class);
+    assertThat(rows(table, new Scan())).containsExactly("a", "b", "c");
     assertThat(events()).containsExactly("failed");
   }
 

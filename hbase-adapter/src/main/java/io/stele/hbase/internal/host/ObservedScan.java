@@ -11,6 +11,7 @@ import io.stele.hbase.internal.schema.HBaseErrors;
 import io.stele.hbase.region.ServedScanner;
 import java.io.FileNotFoundException;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -222,7 +223,7 @@ final class ObservedScan implements ServedScanner {
       for (int count = 0; count < wanted && more && !limited && bytes < bytesPerCall; ) {
         cells.clear();
         limits.beginResult();
-        more = scanner.nextRaw(cells, limits.context());
+        more = read(cells);
         if (!cells.isEmpty()) {
           add(cells);
           count++;
@@ -239,6 +240,21 @@ final class ObservedScan implements ServedScanner {
         if (region.isClosed()) {
           throw region.closedException();
         }
+      }
+    }
+
+    /**
+     * HBase's client tries again after an unchecked failure of a scanner. Phoenix needs that: while
+     * it builds an index, one region may shut down the pool that another has just taken.
+     */
+    private boolean read(List<Cell> cells) throws IOException {
+      try {
+        return scanner.nextRaw(cells, limits.context());
+      } catch (UncheckedIOException e) {
+        // A filter's way to say that its time is up.
+        throw e;
+      } catch (RuntimeException e) {
+        throw new IOException(e.toString(), e);
       }
     }
 
