@@ -26,6 +26,7 @@ import org.apache.hadoop.hbase.shaded.protobuf.ProtobufUtil;
 import org.apache.hadoop.hbase.shaded.protobuf.RequestConverter;
 import org.apache.hadoop.hbase.shaded.protobuf.generated.ClientProtos.MutateRequest;
 import org.apache.hadoop.hbase.shaded.protobuf.generated.ClientProtos.MutateResponse;
+import org.apache.phoenix.PhoenixStandIn;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -100,5 +101,23 @@ class HostedCallsTest extends CoprocessorCase {
 
     grants.grant(new Grant("alice", Scope.table("t"), Role.WRITER, null));
     assertThat(rows(table, writing)).containsExactly("written");
+  }
+
+  @Test
+  void onlyAnAdminOfTheStoreUsesATableOfPhoenix(@TempDir Path keys) throws Exception {
+    Certificates certificates = new Certificates(keys);
+    start(certificates.options().allowedCoprocessors(Set.of("org.apache.phoenix.*")));
+    Grants grants = new Grants(store());
+    grants.grant(new Grant("root", Scope.STORE, Role.ADMIN, null));
+    grants.grant(new Grant("alice", Scope.STORE, Role.WRITER, null));
+    Connection root = connect(certificates.configure(client(), "root"));
+    root.getAdmin().createTable(observedBy(PhoenixStandIn.class));
+    root.getTable(T).put(put("a"));
+    Table table = connect(certificates.configure(client(), "alice")).getTable(T);
+
+    assertThatThrownBy(() -> rows(table, new Scan())).hasMessageContaining("admin of the store");
+    assertThatThrownBy(() -> table.get(new Get(Q))).isInstanceOf(AccessDeniedException.class);
+    assertThatThrownBy(() -> table.put(put("b"))).isInstanceOf(AccessDeniedException.class);
+    assertThat(rows(root.getTable(T), new Scan())).containsExactly("a");
   }
 }

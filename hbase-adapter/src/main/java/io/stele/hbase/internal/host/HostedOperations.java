@@ -90,6 +90,7 @@ record HostedOperations(StoreHost host) implements RowOperations {
           HostedCall.require(client, role);
           HostedRegion region = host.table(client.name()).enter(where);
           try {
+            PhoenixSupport.checkCaller(region, client);
             return call.on(region);
           } finally {
             region.gate.exit();

@@ -1,16 +1,20 @@
 package io.stele.hbase.internal.host;
 
+import io.stele.hbase.internal.layout.TableHandle;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.hbase.DoNotRetryIOException;
+import org.apache.hadoop.hbase.security.AccessDeniedException;
 import org.jspecify.annotations.Nullable;
 
 /** What the host does for Apache Phoenix alone. */
 final class PhoenixSupport {
+  private static final String PACKAGE = "org.apache.phoenix.";
+
   /** It keeps the definitions of tables in a static cache, which it empties as it closes. */
-  private static final String CATALOG = "org.apache.phoenix.coprocessor.MetaDataEndpointImpl";
+  private static final String CATALOG = PACKAGE + "coprocessor.MetaDataEndpointImpl";
 
   /** The store that has that cache. Guarded by the class. */
   private static @Nullable Path user;
@@ -26,6 +30,21 @@ final class PhoenixSupport {
     conf.setIfUnset(
         "hbase.regionserver.wal.codec",
         "org.apache.hadoop.hbase.regionserver.wal.IndexedWALEditCodec");
+  }
+
+  /**
+   * Throws unless a user who has logged in is an admin of the whole store. A request to Phoenix's
+   * coprocessors can name any table, which they then read, write or drop with all rights.
+   */
+  static void checkCaller(HostedRegion region, TableHandle client) throws IOException {
+    if (client.user() != null
+        && region.hooks().environments.stream()
+            .anyMatch(each -> each.getInstance().getClass().getName().startsWith(PACKAGE))
+        && !client.isAdminOfStore()) {
+      throw new AccessDeniedException(
+          "Table %s has Phoenix's coprocessors, which roles do not bind. Only an admin of the store may use it."
+              .formatted(client.name()));
+    }
   }
 
   /** Throws if a coprocessor would answer for one store with the tables of another. */

@@ -8,6 +8,7 @@ import io.stele.engine.View;
 import io.stele.engine.access.Caller;
 import io.stele.engine.access.Grants;
 import io.stele.engine.access.Role;
+import io.stele.engine.access.Scope;
 import io.stele.engine.access.TableAccess;
 import io.stele.hbase.internal.schema.MetaTable;
 import io.stele.hbase.internal.schema.Regions;
@@ -111,6 +112,10 @@ public final class TableHandle {
   private Caller caller() throws IOException {
     Store store = session.store().get();
     return caller != null ? caller : new Caller(new Grants(store), null);
+  }
+
+  public boolean isAdminOfStore() throws IOException {
+    return caller().may(Role.ADMIN, Scope.STORE);
   }
 
   /** Returns the name with which the caller has logged in, if it has. */
