@@ -17,7 +17,7 @@ import org.apache.hadoop.hbase.client.RowMutations;
 import org.jspecify.annotations.Nullable;
 
 /** Runs a list of actions. Each succeeds or fails alone, but puts and deletes share writes. */
-final class BatchRunner {
+final class BatchRunner implements ListWriter.Outcomes {
   private final Region region;
   private final @Nullable Object[] outcomes;
   private final BitSet alone = new BitSet();
@@ -27,8 +27,13 @@ final class BatchRunner {
     this.outcomes = new Object[size];
   }
 
-  /** Notes how an action has ended that has no answer. */
-  void ended(int position, @Nullable IOException failure) {
+  @Override
+  public void answer(int position, Result result) {
+    outcomes[position] = result;
+  }
+
+  @Override
+  public void set(int position, @Nullable IOException failure) {
     outcomes[position] = failure != null ? HBaseErrors.lastTry(failure) : Result.create(List.of());
   }
 

@@ -241,7 +241,7 @@ public final class Region {
     }
     BatchRunner runner = new BatchRunner(this, actions.size());
     List<Object> outcomes =
-        runner.run(actions, operations.listWriter(target, separateCalls, runner::ended));
+        runner.run(actions, operations.listWriter(target, separateCalls, runner));
     int[] overtaken =
         IntStream.range(0, outcomes.size())
             .filter(i -> !runner.ranAlone(i) && wasOvertaken(operations, outcomes.get(i)))

@@ -28,6 +28,7 @@ import org.apache.hadoop.hbase.HConstants;
 import org.apache.hadoop.hbase.client.Delete;
 import org.apache.hadoop.hbase.client.Mutation;
 import org.apache.hadoop.hbase.client.Put;
+import org.apache.hadoop.hbase.client.Result;
 import org.apache.hadoop.hbase.util.Bytes;
 import org.jspecify.annotations.Nullable;
 
@@ -217,7 +218,13 @@ final class HostedListWriter implements ListWriter {
       if (!copies.isEmpty()) {
         ObservedBatch batch = region.writes.each(copies.toArray(Mutation[]::new));
         for (int i = 0; i < accepted.size(); i++) {
-          end(accepted.get(i), batch.failure(i));
+          IOException failure = batch.failure(i);
+          Result given = batch.statuses()[i].getResult();
+          if (failure == null && given != null) {
+            outcomes.answer(accepted.get(i).position, Results.asSent(given, client));
+          } else {
+            end(accepted.get(i), failure);
+          }
         }
       }
     } catch (IOException e) {

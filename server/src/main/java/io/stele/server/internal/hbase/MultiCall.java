@@ -168,10 +168,17 @@ final class MultiCall {
   private void writePending(OpenRegion region) {
     Iterator<ResultOrException.Builder> answers = pendingAnswers.iterator();
     for (Object outcome : region.rows(call).batch(pending, false)) {
-      if (outcome instanceof IOException failure) {
-        answers.next().setException(Frames.failure(call.report(failure)));
-      } else {
-        answers.next().setResult(ClientProtos.Result.getDefaultInstance());
+      ResultOrException.Builder answer = answers.next();
+      try {
+        if (outcome instanceof IOException failure) {
+          throw failure;
+        }
+        // Only a hook gives a put or a delete a result.
+        Result given = (Result) outcome;
+        answer.setResult(
+            given.isEmpty() ? ClientProtos.Result.getDefaultInstance() : call.pack(given));
+      } catch (IOException e) {
+        answer.setException(Frames.failure(call.report(e)));
       }
     }
     pending.clear();
