@@ -49,6 +49,7 @@ public final class HostShare {
   // Written under this object's monitor.
   private volatile @Nullable Store store;
   private volatile @Nullable CoprocessorHost host;
+  private boolean stopping;
   private boolean closed;
 
   private HostShare(Path directory, Configuration firstConfiguration) {
@@ -139,6 +140,9 @@ public final class HostShare {
   private synchronized CoprocessorHost startHost(Configuration conf) throws IOException {
     CoprocessorHost started = host;
     if (started == null) {
+      if (stopping) {
+        throw closedException(directory);
+      }
       started = CoprocessorHost.start(openStore(), conf);
       host = started;
     }
@@ -161,7 +165,7 @@ public final class HostShare {
       Closeable handle = this::closeStore;
       try (handle) {
         // Coprocessors may use their connections until they have stopped.
-        CoprocessorHost started = host;
+        CoprocessorHost started = lastHost();
         if (started != null) {
           started.close();
         }
@@ -169,6 +173,12 @@ public final class HostShare {
         OPEN.remove(directory);
       }
     }
+  }
+
+  /** Waits for a host that is starting, and lets none start afterwards. */
+  private synchronized @Nullable CoprocessorHost lastHost() {
+    stopping = true;
+    return host;
   }
 
   private synchronized void closeStore() throws IOException {
