@@ -26,6 +26,7 @@ import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.RawLocalFileSystem;
 import org.apache.hadoop.hbase.ArrayBackedTag;
+import org.apache.hadoop.hbase.CellUtil;
 import org.apache.hadoop.hbase.HBaseConfiguration;
 import org.apache.hadoop.hbase.HConstants;
 import org.apache.hadoop.hbase.KeyValue;
@@ -35,9 +36,12 @@ import org.apache.hadoop.hbase.TagType;
 import org.apache.hadoop.hbase.client.Admin;
 import org.apache.hadoop.hbase.client.Connection;
 import org.apache.hadoop.hbase.client.ConnectionFactory;
+import org.apache.hadoop.hbase.client.Get;
 import org.apache.hadoop.hbase.client.Put;
 import org.apache.hadoop.hbase.client.Table;
 import org.apache.hadoop.hbase.client.TableDescriptor;
+import org.apache.hadoop.hbase.codec.KeyValueCodecWithTags;
+import org.apache.hadoop.hbase.coprocessor.RegionCoprocessor;
 import org.apache.hadoop.hbase.util.Bytes;
 import org.apache.hadoop.hbase.util.FSTableDescriptors;
 import org.apache.hadoop.hbase.wal.WALFactory;
@@ -485,6 +489,33 @@ class ImportIT {
             "Nothing was imported", "Table split", "com.example.Audit", "--without");
     stele.without.add("coprocessor");
     assertImports(root, "merged", "split");
+  }
+
+  /** Stands for a coprocessor that tags its cells, as Phoenix's does in its catalog. */
+  public static final class Tagger implements RegionCoprocessor {}
+
+  @Test
+  void aTableWithCoprocessorsKeepsItsTags() throws IOException {
+    Path root = copy();
+    KeyValue tagged =
+        new KeyValue(
+            PrivateCellUtil.createCell(cell("f"), List.of(new ArrayBackedTag((byte) 70, "own"))));
+    Histories.writeHFile(
+        Trees.find(root, "data/default/disabled/\\w{32}/f").get(0).resolve("abc"), List.of(tagged));
+    stele.assertRefused(root, "disabled", "a tag of type 70");
+
+    FSTableDescriptors.createTableDescriptorForTableDirectory(
+        FileSystem.getLocal(HBaseConfiguration.create()).getRaw(),
+        hadoop(root.resolve("data/default/disabled")),
+        Writes.table("disabled", Writes.family("f")).setCoprocessor(Tagger.class.getName()).build(),
+        true);
+    stele.site.set("hbase.client.rpc.codec", KeyValueCodecWithTags.class.getName());
+    try (Connection connection = stele.from(root, "disabled").connect()) {
+      TableName name = TableName.valueOf("disabled");
+      connection.getAdmin().enableTable(name);
+      assertThat(connection.getTable(name).get(new Get(CellUtil.cloneRow(tagged))).listCells())
+          .anyMatch(cell -> PrivateCellUtil.getTag(cell, (byte) 70).isPresent());
+    }
   }
 
   private void assertImports(Object root, String... tables) throws IOException {

@@ -32,7 +32,7 @@ public final class CellEdits {
     return edit(cell);
   }
 
-  /** The same for a cell from a flush's or compaction's hooks, which may have tags. */
+  /** The same for a cell of a table with coprocessors, which may have given it tags. */
   public Edit fromHooks(Cell cell) throws IOException {
     OperationChecks.checkTags(cell, false);
     return edit(cell);
