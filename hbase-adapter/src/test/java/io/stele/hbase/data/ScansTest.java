@@ -240,6 +240,8 @@ class ScansTest extends TableCase {
   @Test
   void locatorFindsTablets() throws IOException {
     RegionLocator locator = create(builder -> builder, "b", "d").getRegionLocator();
+    assertThat(connection.getRegionLocator(TableName.valueOf("absent")).getAllRegionLocations())
+        .isEmpty();
     assertThat(locator.getStartKeys()).isEqualTo(Bytes.toByteArrays(new String[] {"", "b", "d"}));
     assertThat(locator.getRegionLocation(b("b")).getRegion().getEndKey()).isEqualTo(b("d"));
     assertThat(locator.getRegionLocation(b("a")).getHostname()).isEqualTo("localhost");

@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.apache.hadoop.hbase.HRegionLocation;
 import org.apache.hadoop.hbase.TableName;
+import org.apache.hadoop.hbase.TableNotFoundException;
 import org.apache.hadoop.hbase.client.RegionInfo;
 import org.apache.hadoop.hbase.client.RegionLocator;
 import org.apache.hadoop.hbase.util.Bytes;
@@ -42,10 +43,16 @@ public final class SteleRegionLocator implements RegionLocator {
     return List.of(locate(row));
   }
 
+  /** As in HBase, a table that does not exist has none. */
   @Override
   public List<HRegionLocation> getAllRegionLocations() throws IOException {
-    TableInfo table = region.info();
     List<HRegionLocation> locations = new ArrayList<>();
+    TableInfo table;
+    try {
+      table = region.info();
+    } catch (TableNotFoundException e) {
+      return locations;
+    }
     for (TabletInfo tablet : table.tablets()) {
       locations.add(Regions.location(table, tablet, region.session().serverName()));
     }

@@ -2,7 +2,6 @@ package org.apache.hadoop.hbase.client;
 
 import java.io.IOException;
 import java.lang.invoke.MethodHandles;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
 import org.apache.hadoop.conf.Configuration;
@@ -127,9 +126,8 @@ public abstract class SteleClusterConnection implements ClusterConnection {
 
   @Override
   public List<HRegionLocation> locateRegions(TableName table) throws IOException {
-    try (Admin admin = getAdmin();
-        RegionLocator locator = getRegionLocator(table)) {
-      return admin.tableExists(table) ? locator.getAllRegionLocations() : new ArrayList<>();
+    try (RegionLocator locator = getRegionLocator(table)) {
+      return locator.getAllRegionLocations();
     }
   }
 
