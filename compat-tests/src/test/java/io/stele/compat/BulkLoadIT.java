@@ -3,6 +3,7 @@ package io.stele.compat;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
+import static org.awaitility.Awaitility.await;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -146,6 +147,8 @@ class BulkLoadIT {
         ObserverContext<RegionCoprocessorEnvironment> context, List<Pair<byte[], String>> files)
         throws IOException {
       if (files.get(0).getSecond().endsWith("forbidden")) {
+        // The tool gives up at this refusal, and might never send the other region its file.
+        await().until(() -> STEPS.contains("before 0"));
         throw new DoNotRetryIOException("not this file");
       }
       STEPS.add("before " + rowsSeen(context));
@@ -178,6 +181,7 @@ class BulkLoadIT {
         TableDescriptorBuilder.newBuilder(admin.getDescriptor(TABLE))
             .setCoprocessor(LoadObserver.class.getName())
             .build());
+    configuration.setInt("hbase.loadincremental.threads.max", 2);
     write("f/good", put("z", "v"));
     write("f/forbidden", put("a", "v"));
     assertThatIOException().isThrownBy(this::load).withStackTraceContaining("not this file");

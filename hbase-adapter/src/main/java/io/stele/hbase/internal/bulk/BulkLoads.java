@@ -13,6 +13,9 @@ import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReadWriteLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.hbase.HConstants;
 import org.apache.hadoop.hbase.TableName;
@@ -44,9 +47,15 @@ final class BulkLoads {
    * One load.
    *
    * @param unfinished counts the calls that are under way or have failed
+   * @param calls is shared by the calls under way
    */
   private record Staged(
-      TableLayout layout, Load load, LoadHooks hooks, List<Part> parts, AtomicInteger unfinished) {}
+      TableLayout layout,
+      Load load,
+      LoadHooks hooks,
+      List<Part> parts,
+      AtomicInteger unfinished,
+      ReadWriteLock calls) {}
 
   /**
    * The files of one region.
@@ -69,11 +78,14 @@ final class BulkLoads {
 
   BulkLoadHFileResponse add(BulkLoadHFileRequest request) throws IOException {
     if (request.hasBulkToken()) {
-      Staged load = staged.get(request.getBulkToken());
-      if (load == null) {
-        throw new IOException("The bulk load " + request.getBulkToken() + " has ended");
+      Lock call = underWay(request.getBulkToken()).calls.readLock();
+      call.lock();
+      try {
+        // The load may have ended before this call had the lock.
+        add(underWay(request.getBulkToken()), request);
+      } finally {
+        call.unlock();
       }
-      add(load, request);
     } else {
       // A caller of the tool's single phases makes no first or last call.
       Staged load = begin(RegionInfo.getTable(request.getRegion().getValue().toByteArray()));
@@ -104,6 +116,14 @@ final class BulkLoads {
     }
   }
 
+  private Staged underWay(String token) throws IOException {
+    Staged load = staged.get(token);
+    if (load == null) {
+      throw new IOException("The bulk load " + token + " has ended");
+    }
+    return load;
+  }
+
   private LoadHooks hooksOf(TableName table) throws IOException {
     return session.isHosted(table) ? session.host().loads(table) : LoadHooks.NONE;
   }
@@ -119,7 +139,8 @@ final class BulkLoads {
         store.load(layout.table()),
         hooks,
         new CopyOnWriteArrayList<>(),
-        new AtomicInteger());
+        new AtomicInteger(),
+        new ReentrantReadWriteLock());
   }
 
   private void add(Staged load, BulkLoadHFileRequest request) throws IOException {
@@ -146,14 +167,22 @@ final class BulkLoads {
     load.unfinished.decrementAndGet();
   }
 
+  /**
+   * When one region fails, the tool makes its last call without waiting for the others. This waits
+   * for them, so that each observer that heard of files also hears what became of them.
+   */
   private void finish(Staged staging) throws IOException {
+    boolean givenUp = staging.unfinished.get() > 0;
     boolean loaded = false;
+    Lock alone = staging.calls.writeLock();
+    alone.lock();
     try (Load load = staging.load) {
-      if (staging.unfinished.get() == 0) {
+      if (!givenUp && staging.unfinished.get() == 0) {
         load.commit();
         loaded = true;
       }
     } finally {
+      alone.unlock();
       report(staging, loaded);
     }
   }
